@@ -107,9 +107,10 @@ impl Fault {
     }
 
     /// For a refusal that can hide a live post, when the read that would tell failed with `check`.
-    /// It stands if the platform refuses that too, or if it only asked for a wait.
+    /// It stands only if it asked for a wait, or is of a credential that cannot read either.
     pub fn unconfirmed(mut self, check: &Self) -> Self {
-        if check.verdict != Verdict::Refused && !matches!(self.verdict, Verdict::Retry(_)) {
+        let is_locked_out = self.is_credential && check.verdict == Verdict::Refused;
+        if !is_locked_out && !matches!(self.verdict, Verdict::Retry(_)) {
             self.verdict = Verdict::Unknown;
         }
         self

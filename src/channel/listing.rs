@@ -1,11 +1,12 @@
 //! Weighing an account's recent posts against an attempt, where the platform rewrites text.
 //!
 //! Missing our own post causes a duplicate, and claiming another's a false report. So a post that
-//! is nearly ours is neither claimed nor ruled out: it makes the listing inconclusive.
+//! is nearly ours is neither claimed nor ruled out: unless it is older than the attempt, it makes
+//! the listing inconclusive.
 
 use jiff::Timestamp;
 
-use super::{Candidate, Receipt, Sighting};
+use super::{Candidate, Probe, Receipt, Sighting};
 use crate::net::Reply;
 use crate::text::comparable;
 
@@ -29,18 +30,24 @@ impl Likeness {
 }
 
 /// What the pages read so far have shown.
-#[derive(Debug, Default)]
-pub struct Listing {
+#[derive(Debug)]
+pub struct Listing<'a> {
+    probe: &'a Probe,
     ours: Option<Receipt>,
     alike: Vec<Candidate>,
     inconclusive: bool,
 }
 
-impl Listing {
+impl<'a> Listing<'a> {
+    pub fn new(probe: &'a Probe) -> Self {
+        Self { probe, ours: None, alike: Vec::new(), inconclusive: false }
+    }
+
     /// Takes in a post of `reply`, with its receipt and time if they could be read.
     pub fn weigh(&mut self, reply: &Reply, likeness: Likeness, receipt: Option<Receipt>, created: Option<Timestamp>) {
         match (likeness, receipt, created) {
             (Likeness::Other, ..) => {}
+            (Likeness::Near, _, Some(created)) if !self.probe.precedes(reply.age(created)) => {}
             (Likeness::Ours, receipt, _) => self.ours = Some(receipt.unwrap_or_default()),
             (Likeness::Same, Some(receipt), Some(created)) => {
                 self.alike.push(Candidate { receipt, age: reply.age(created) })

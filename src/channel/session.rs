@@ -75,6 +75,8 @@ pub struct Call<'a> {
     pub root: Option<&'a Receipt>,
     /// The first attempt that may have had an effect: a time that is the same on every replay.
     pub since: Timestamp,
+    /// How far the history's clock, which `since` is on, is ahead of this machine's.
+    pub drift: SignedDuration,
     /// Whether an earlier attempt had an unknown result. If so, a refusal such as "duplicate" may
     /// be about our own post, and an invisible step may already exist.
     pub repeated: bool,
@@ -114,7 +116,7 @@ impl Call<'_> {
         Probe {
             action: self.action,
             key: self.key.to_owned(),
-            drift: SignedDuration::ZERO,
+            drift: self.drift,
             attested: false,
             replayable_until: None,
             text: self.text().to_owned(),
@@ -195,7 +197,7 @@ pub enum Progress {
 pub struct Probe {
     pub action: Action,
     pub key: String,
-    /// How far the history's clock, which `since` is on, is ahead of this machine's at the look-up.
+    /// [`Call::drift`], for the run that is looking.
     #[serde(skip)]
     pub drift: SignedDuration,
     /// Set once a reply has been [`Fault::attested`].

@@ -163,9 +163,7 @@ fn plan(ledger: &Ledger<'_>, channel: Option<&Channel>, change: Change<'_>) -> V
             _ if !is_able => {
                 Fate::Impossible(format!("este canal no permite {verb} desde aquí: hazlo a mano si se puede"))
             }
-            _ if is_moved(record) => {
-                Fate::Impossible(format!("{MOVED}. Déjalo como estaba, o hay que {verb}lo a mano"))
-            }
+            _ if is_moved(record) => Fate::Failed(format!("{MOVED}. Déjalo como estaba, o hay que {verb}lo a mano")),
             _ if receipt.id.is_none() => Fate::Impossible(format!("no se conoce su id: hay que {verb}lo a mano")),
             _ => Fate::Planned,
         };
@@ -263,6 +261,7 @@ impl Clerk<'_> {
             parent: parent.as_ref(),
             root: root.as_ref(),
             since: record.started,
+            drift: self.drift(),
             repeated: false,
             previous: None,
             meter: self.meter,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::backoff::Backoff;
 use super::ledger::Ledger;
@@ -63,6 +63,11 @@ impl<'a> Clerk<'a> {
 
     pub fn now(&self) -> Timestamp {
         self.ledger.now()
+    }
+
+    /// How far the history's clock is ahead of this machine's.
+    pub fn drift(&self) -> SignedDuration {
+        self.now().duration_since(Timestamp::now())
     }
 
     /// The time since `moment`; zero if it has not come.

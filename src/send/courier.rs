@@ -300,6 +300,7 @@ impl<'a> Courier<'a> {
             parent: kin.parent.as_ref(),
             root: kin.root.as_ref(),
             since: self.clerk.now(),
+            drift: self.clerk.drift(),
             repeated: false,
             previous: None,
             meter: self.clerk.meter,

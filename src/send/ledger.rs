@@ -123,7 +123,7 @@ impl<'a> Ledger<'a> {
     pub async fn write(&self, mut step: StepRecord) -> Result<(), Error> {
         step.revision += 1;
         let (is_intent, is_done) = (step.state == StepState::Intent, step.state == StepState::Done);
-        // Only its commit shows that no other run has a receipt for what was not found.
+        // Only its commit shows that no other run has sent what was not found.
         let is_absence = step.state == StepState::Failed && step.repeated;
         let name = step.name.clone();
         let (before, saving) = {

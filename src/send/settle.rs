@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::Activity;
 use super::backoff::Backoff;
@@ -40,7 +40,6 @@ impl Clerk<'_> {
     pub async fn settle(&self, name: &str) -> Result<Settled, Halt> {
         let step = self.ledger.get(name);
         let Some(probe) = step.probe.as_deref() else { return Ok(Settled::Doubtful) };
-        let probe = &Probe { drift: self.now().duration_since(Timestamp::now()), ..probe.clone() };
         let cause = step
             .error
             .as_deref()
@@ -57,6 +56,7 @@ impl Clerk<'_> {
                 break MOVED.into();
             }
             let left: Duration = trusted_from.duration_since(self.now()).try_into().unwrap_or_default();
+            let probe = &Probe { drift: self.drift(), ..probe.clone() };
             let reading = match self.session.look_up(probe).await {
                 Ok(Sighting::Failed(fault)) => {
                     self.mark(name, StepState::Failed, &fault).await?;
@@ -134,7 +134,7 @@ impl Clerk<'_> {
         rivals.retain(|it| it.probe.as_ref().is_some_and(|theirs| theirs.text == probe.text));
         let mut free = Vec::new();
         for candidate in alike {
-            if !history.is_taken(id, &candidate.receipt).await? {
+            if !history.is_taken(id, &step.name, &candidate.receipt).await? {
                 free.push(candidate);
             }
         }

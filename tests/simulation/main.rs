@@ -3,11 +3,14 @@
 //! `PUBLICAR_SCHEDULES` sets how many seeded schedules run, and `PUBLICAR_SEED` the first seed. A
 //! failure prints its seed, and the schedule cut down to the events that still make it fail.
 
+mod brand;
 mod checks;
 mod disk;
 mod network;
 mod play;
 mod schedule;
+mod scripted;
+mod waits;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

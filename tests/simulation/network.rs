@@ -107,6 +107,11 @@ thread_local! {
 }
 
 impl Process {
+    pub fn new(world: Arc<Mutex<World>>, trouble: f64, seed: u64) -> Self {
+        let (killed, stop, is_ghost) = Default::default();
+        Self { world, trouble, rng: Rng::with_seed(seed).into(), killed, stop, is_ghost }
+    }
+
     pub fn below(&self, limit: u64) -> u64 {
         self.rng.lock().unwrap().u64(..limit)
     }

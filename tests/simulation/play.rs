@@ -9,18 +9,18 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use publicar::channel::{Channel, Meter, Setting, Settings};
-use publicar::config::{Config, Network, Section, Value};
+use publicar::channel::Meter;
 use publicar::history::{Clock, DeliveryRecord, Filter, History, Sqlite, State, Statement};
-use publicar::piece::{Audience, Card, Content, Piece, ThreadPart, Variant};
+use publicar::piece::{Audience, Content, ThreadPart};
 use publicar::plan::{Brand, Review};
-use publicar::problem::{Findings, Located, Place};
+use publicar::problem::Place;
 use publicar::send::*;
 use tokio::time::{Instant, sleep};
 
+use crate::brand::{brand, card, located, picture, review};
 use crate::checks::{self, Verdict, ensure};
 use crate::disk::Disk;
-use crate::network::{CURRENT, KEY_LIFETIME, MARGIN, Process, World};
+use crate::network::{CURRENT, KEY_LIFETIME, Kind, MARGIN, Process, World};
 use crate::schedule::{Draft, Event, Schedule};
 
 /// How often each thing happened.
@@ -38,15 +38,7 @@ impl Totals {
 }
 
 static PICTURES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let picture = |shade: u8| {
-        let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("simulation-{shade}.png"));
-        // Another campaign may be reading it.
-        let draft = path.with_extension(format!("{}.png", std::process::id()));
-        image::GrayImage::from_pixel(2, 2, [shade].into()).save(&draft).unwrap();
-        std::fs::rename(draft, &path).unwrap();
-        path
-    };
-    (0..10).map(picture).collect()
+    (0..10).map(|shade| picture(&shade.to_string(), &image::GrayImage::from_pixel(2, 2, [shade].into()))).collect()
 });
 
 thread_local! {
@@ -65,7 +57,7 @@ pub fn play(schedule: &Schedule) -> Result<Totals, String> {
         sleep(Duration::from_secs(3_600)).await;
         let mut stage = Stage {
             schedule,
-            brand: brand(schedule),
+            brand: brand(schedule.channels.iter().map(|kind| kind.platform())),
             drafts: schedule.pieces.clone(),
             spare: RefCell::default(),
             unnoticed_renames: Vec::new(),
@@ -86,37 +78,6 @@ pub fn play(schedule: &Schedule) -> Result<Totals, String> {
         world.totals.count("posts", posts);
         Ok(world.totals.clone())
     })
-}
-
-fn located<T>(value: T) -> Located<T> {
-    Located { value, place: Place::default() }
-}
-
-fn brand(schedule: &Schedule) -> Brand {
-    let channel = |(index, kind): (usize, &crate::network::Kind)| {
-        let name = format!("c{index}");
-        let section = Section {
-            values: vec![(located("nombre".into()), Value { text: name.clone(), ..Value::default() })],
-            ..Section::default()
-        };
-        let settings = Settings::read(&section, &[Setting::text("nombre", "", "")], &mut Findings::default());
-        Channel { name, platform: kind.platform(), settings }
-    };
-    let config = Config {
-        root: PathBuf::new(),
-        brand: "marca".into(),
-        zone: Some(jiff::tz::TimeZone::UTC),
-        pieces: PathBuf::new(),
-        history: Value::default(),
-        network: Network { wait: None, tries: 3, margin: None },
-        tolerance: Duration::MAX,
-        paused: false,
-        requires_seal: false,
-        suppression: None,
-        store: None,
-        channels: Vec::new(),
-    };
-    Brand { config, channels: schedule.channels.iter().enumerate().map(channel).collect(), store: None }
 }
 
 struct Stage<'a> {
@@ -152,7 +113,7 @@ impl Stage<'_> {
         let draft = &self.drafts[index];
         let topic = if self.schedule.twins { 0 } else { index };
         let text = |name: &str, what: usize| format!("{name} de {topic}, edición {}", draft.edits[what]);
-        let variant = |(channel, kind): (&Channel, &crate::network::Kind)| {
+        let variant = |kind: &Kind| {
             let mut content = Content { text: Some(located(text("texto", 0))), ..Content::default() };
             if kind.is_mail() {
                 let (first, last) = draft.list;
@@ -161,32 +122,16 @@ impl Stage<'_> {
                     (first..=last).map(|it| located(format!("a{it}@example.com"))).collect(),
                 )));
             } else {
-                let card = |it: usize| Card {
-                    file: PICTURES[it * (1 + draft.edits[2] as usize)].clone(),
-                    alt: None,
-                    fit: None,
-                    place: Place::default(),
-                };
-                content.cards = (0..draft.cards).map(card).collect();
+                content.cards =
+                    (0..draft.cards).map(|it| card(&PICTURES[it * (1 + draft.edits[2] as usize)])).collect();
                 content.thread = (0..draft.replies)
                     .map(|_| ThreadPart { text: text("hilo", 1), cards: Vec::new(), place: Place::default() })
                     .collect();
                 content.comment = draft.comment.then(|| located(text("comentario", 1)));
             }
-            Variant { channel: channel.name.clone(), place: Place::default(), content }
+            content
         };
-        let piece = Piece {
-            id: self.id(index),
-            path: PathBuf::new(),
-            place: Place::default(),
-            approved: located(true),
-            seal: None,
-            version: draft.version.map(|it| located(it.to_string())),
-            variants: self.brand.channels.iter().zip(&self.schedule.channels).map(variant).collect(),
-        };
-        let review = Review::of(&self.id(index), Some(piece), Findings::default(), &self.brand);
-        assert!(review.plan().is_some(), "{:?}", review.findings.problems);
-        review
+        review(&self.brand, &id, draft.version, self.schedule.channels.iter().map(variant))
     }
 
     /// Runs `work` as a process of its own. `None` if it was killed.
@@ -196,15 +141,7 @@ impl Stage<'_> {
         trouble: f64,
         work: impl AsyncFnOnce(&History, &Arc<Process>) -> T,
     ) -> Option<T> {
-        let rng = fastrand::Rng::with_seed(seed).into();
-        let process = Arc::new(Process {
-            world: self.world.clone(),
-            trouble,
-            rng,
-            killed: Default::default(),
-            stop: Default::default(),
-            is_ghost: false.into(),
-        });
+        let process = Arc::new(Process::new(self.world.clone(), trouble, seed));
         let (store, alive) = (self.store.clone(), self.alive.clone());
         let disk = Arc::new(Disk { store, clock: self.clock, alive, process: process.clone(), owner: 0.into() });
         let history = History::over(disk.clone(), "marca");

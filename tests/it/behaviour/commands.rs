@@ -76,7 +76,12 @@ pub fn nothing_is_changed_or_settled_on_another_server(start: Start) {
     trial.write("p", "Abrimos el martes");
     trial.project.channel(CHANNEL, moved.clone());
     for (line, is_able) in [("corregir p", profile(&trial).can_edit), ("retirar p --si", profile(&trial).can_delete)] {
-        assert_eq!(trial.project.run(line).exits(0).stdout.contains("otro servidor"), is_able);
+        assert_eq!(trial.project.run(line).exits(is_able.into()).stdout.contains("otro servidor"), is_able);
+    }
+    if profile(&trial).can_delete && !trial.subject.refuses_to_delete() {
+        assert_eq!(trial.project.run("historial --json").json()["historial"][0]["estado"], "publicado");
+        trial.project.channel(CHANNEL, trial.subject.channel()).run("retirar p --si").exits(0);
+        assert_eq!(trial.subject.live(), []);
     }
 
     let trial = Trial::killed(|| Trial::facing(start, When::Publish(1), Fault::HoldAfter).unwrap());

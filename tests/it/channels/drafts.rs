@@ -69,13 +69,15 @@ pub fn a_refusal_that_hides_a_publication_ends_as_published<F: KeepsDrafts>() {
     assert_eq!((server.publishes(), server.live().len()), (1, 1));
 
     // While the draft cannot be read, the refusal is not believed.
-    let (server, project) = ready(F::default());
-    server.inject(When::Publish(1), Fault::After(Response::json(400, json!({}))));
-    server.inject(When::AfterPublish, Fault::DropBefore);
-    project.set("red.intentos", 1).run("p").exits(5);
-    server.heal();
-    project.run("p").exits(0);
-    assert_eq!((server.publishes(), server.live().len()), (1, 1));
+    for unread in [Fault::DropBefore, Fault::Refuse(401)] {
+        let (server, project) = ready(F::default());
+        server.inject(When::Publish(1), Fault::After(Response::json(400, json!({}))));
+        server.inject(When::AfterPublish, unread);
+        project.set("red.intentos", 1).run("p").exits(5);
+        server.heal();
+        project.run("p").exits(0);
+        assert_eq!((server.publishes(), server.live().len()), (1, 1));
+    }
 }
 
 pub fn a_doubt_about_a_draft_that_was_halted_or_deleted_stays<F: KeepsDrafts>() {

@@ -86,6 +86,25 @@ fn a_video_or_reel_arrives_whole_and_once_wherever_it_is_cut() {
 }
 
 #[test]
+fn a_video_or_reel_arrives_once_wherever_its_run_is_killed() {
+    each(FORMATS, |(format, edge)| {
+        let clean = Page::start();
+        with_video(&clean, format).run("p").exits(0);
+        each(1..=clean.labels().len(), |nth| {
+            let server = Page::start();
+            let project = with_video(&server, format);
+            server.inject(When::Nth(nth), Fault::HoldAfter);
+            let run = project.spawn("p");
+            server.wait_until_held();
+            run.kill();
+            project.run("p").exits(0);
+            assert_one_video(&server, edge);
+            assert_eq!(server.publishes(), clean.publishes());
+        });
+    });
+}
+
+#[test]
 fn a_video_that_fails_in_processing_is_failed_and_the_next_run_uploads_it_again() {
     each(FORMATS, |(format, edge)| {
         let server = Page::start();

@@ -233,13 +233,17 @@ fn a_comment_stored_but_answered_with_400_is_not_repeated() {
 
 #[test]
 fn a_card_shared_by_instagram_and_threads_is_hosted_once() {
-    let [instagram, threads] = BOTH.map(Containers::start);
-    let project = Project::new();
-    project.channel("instagram", instagram.channel()).channel("threads", threads.channel()).init();
-    project.piece("p", json!({"texto": "Hola", "cards": cards(2), "variantes": {"instagram": {}, "threads": {}}}));
-    project.run("p").exits(0);
-    assert_eq!(puts(&project), 2);
-    assert_eq!(instagram.fake().graph.nodes[0].cards, threads.fake().graph.nodes[0].cards);
+    each([&["p"][..], &["p --canal instagram", "p --canal threads"]], |lines| {
+        let [instagram, threads] = BOTH.map(Containers::start);
+        let project = Project::new();
+        project.channel("instagram", instagram.channel()).channel("threads", threads.channel()).init();
+        project.piece("p", json!({"texto": "Hola", "cards": cards(2), "variantes": {"instagram": {}, "threads": {}}}));
+        for line in lines {
+            project.run(line).exits(0);
+        }
+        assert_eq!(puts(&project), 2);
+        assert_eq!(instagram.fake().graph.nodes[0].cards, threads.fake().graph.nodes[0].cards);
+    });
 }
 
 #[test]
@@ -312,12 +316,14 @@ fn canales_tells_a_token_that_cannot_be_renewed_yet_from_another_accounts() {
 
 #[test]
 fn a_refusal_that_cannot_be_checked_is_a_doubt() {
-    each([(true, "card-1.png"), (false, "card-1.png"), (false, "v.mp4")], |(on_instagram, card)| {
+    let posts = [(true, "card-1.png"), (false, "card-1.png"), (false, "v.mp4")];
+    let cases = posts.into_iter().flat_map(|post| [(post, Fault::DropBefore), (post, Fault::Refuse(401))]);
+    each(cases, |((on_instagram, card), unread)| {
         let server: Box<dyn Subject> =
             if on_instagram { Box::new(Containers::start(Network::Instagram)) } else { Box::new(Page::start()) };
         let project = project(&*server, json!({"texto": "Hola", "cards": [card]}));
         server.script().inject(When::Publish(1), Fault::After(error(400, 100, 0, "No")));
-        server.script().inject(When::AfterPublish, Fault::DropBefore);
+        server.script().inject(When::AfterPublish, unread);
         project.write("pieces/v.mp4", video(10_000)).set("red.intentos", 1).run(SEND).exits(5);
         server.script().heal();
         project.run(SEND).exits(0);
@@ -353,6 +359,32 @@ fn a_refusal_is_not_believed_of_a_container_that_is_busy_or_whose_post_is_listed
         assert!(server.labels()[2].contains("media_publish"), "{:?}", server.labels());
         assert_eq!((server.live().len(), server.publishes()), (1, 1));
         assert_eq!(run.channel("meta")["id"], server.live()[0].id);
+    });
+}
+
+#[test]
+fn a_run_killed_while_it_replaces_a_failed_container_leaves_one_post() {
+    let fail = || {
+        let server = Containers::start(Network::Instagram);
+        let project = project(&server, json!({"texto": "Hola", "cards": cards(1)}));
+        stop_at_publishing(&server, &project);
+        server.fake().age("ERROR");
+        (server, project)
+    };
+    let (clean, project) = fail();
+    let before = clean.log().len();
+    project.run(SEND).exits(0);
+    // How many times the margin lets it look varies, so requests are counted by their kind.
+    let labels = &clean.labels()[before..];
+    let posts = labels.iter().filter(|it| it.starts_with("POST")).count();
+    each((1..=posts).map(|nth| When::Label("POST", nth)).chain([When::Nth(2)]), |when| {
+        let (server, project) = fail();
+        server.inject(when, Fault::HoldAfter);
+        let run = project.set("red.espera", "3s").spawn(SEND);
+        server.wait_until_held();
+        run.kill();
+        project.set("red.espera", "60s").run(SEND).exits(0);
+        assert_eq!(server.live().len(), 1);
     });
 }
 

@@ -142,13 +142,13 @@ fn a_messages_number_means_nothing_in_another_chat() {
     project.run(SEND).exits(1);
     let requests = server.labels();
     project.set(&format!("canales.{CHAT}.chat"), "otro_canal");
-    for (line, code) in [(SEND, 1), ("retirar p --si", 0)] {
-        project.run(line).exits(code).says("otro servidor, cuenta o chat");
+    for line in [SEND, "retirar p --si"] {
+        project.run(line).exits(1).says("otro servidor, cuenta o chat");
     }
     project.variant("q", CHAT, json!({"texto": "A mano"}));
     project.run(&format!("resolver q {CHAT} --salio --url https://t.me/otro_canal/1")).exits(0);
     project.set(&format!("canales.{CHAT}.chat"), "https://t.me/estudio");
-    project.run("retirar q --si").exits(0).says("otro servidor, cuenta o chat");
+    project.run("retirar q --si").exits(1).says("otro servidor, cuenta o chat");
     assert_eq!(server.labels(), requests);
 
     // The first chat again, however it is written.

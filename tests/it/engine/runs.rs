@@ -209,9 +209,8 @@ fn a_receipt_from_a_run_without_the_lock_is_never_overruled() {
         receipt = json_object('id', ?1)";
     history(&project).execute(receipt, [&server.live()[0].id]).unwrap();
     server.release();
-    assert_eq!(run.wait().exits(5).state("c"), "dudoso");
-    assert_eq!(rows(&project, "")[0]["estado"], "dudoso");
-    assert_eq!(project.run(SEND).exits(0).channel("c")["id"], server.live()[0].id);
+    assert_eq!(run.wait().exits(5).state("c"), "publicado");
+    assert_eq!(project.run(SEND).exits(4).channel("c")["id"], server.live()[0].id);
     assert_eq!(server.publishes(), 1);
 }
 

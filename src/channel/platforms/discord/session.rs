@@ -193,16 +193,12 @@ impl Session for Client {
             }
         };
         let floor = u64::try_from(probe.floor(&dated).as_millisecond() - EPOCH).unwrap_or_default() << TIME_SHIFT;
-        let (mut listing, mut after) = (Listing::default(), floor);
+        let (mut listing, mut after) = (Listing::new(probe), floor);
         for _ in 0..MOST_PAGES {
             let (messages, reply) = self.page(&[("after", after), ("limit", PAGE as u64)]).await?;
             for (id, message) in messages.iter().filter(|(id, _)| *id > after) {
                 let sent = Timestamp::from_millisecond((id >> TIME_SHIFT) as i64 + EPOCH).ok();
-                let likeness = match likeness(message) {
-                    Likeness::Near if sent.is_some_and(|sent| !probe.precedes(reply.age(sent))) => Likeness::Other,
-                    likeness => likeness,
-                };
-                listing.weigh(&reply, likeness, self.receipt(message).ok(), sent);
+                listing.weigh(&reply, likeness(message), self.receipt(message).ok(), sent);
             }
             after = messages.iter().map(|(id, _)| *id).fold(after, u64::max);
             if messages.len() < PAGE {

@@ -26,7 +26,7 @@ impl Api {
 
     pub(super) async fn search(&self, probe: &Probe) -> Result<Sighting, Fault> {
         let is_comment = probe.action == Action::Comment;
-        let mut listing = Listing::default();
+        let mut listing = Listing::new(probe);
         for start in (0..MOST_PAGES).map(|page| page * PAGE_SIZE) {
             let request = if is_comment {
                 self.rest(

@@ -17,7 +17,7 @@ const MOST_PAGES: usize = 25;
 
 pub async fn look_up(server: &Server, probe: &Probe) -> Result<Sighting, Fault> {
     let path = format!("v1/accounts/{}/statuses", server.account_id().await?);
-    let (mut listing, mut seen, mut cursor) = (Listing::default(), HashSet::new(), None);
+    let (mut listing, mut seen, mut cursor) = (Listing::new(probe), HashSet::new(), None);
     for _ in 0..MOST_PAGES {
         let query = [("limit", Some(PAGE)), ("exclude_reblogs", Some("true")), ("max_id", cursor.as_deref())];
         let reply = server.ask(server.request(Method::GET, &path).query(&query)).await?;
@@ -25,16 +25,11 @@ pub async fn look_up(server: &Server, probe: &Probe) -> Result<Sighting, Fault> 
         let (floor, known, mut past_floor) = (probe.floor(&reply), seen.len(), false);
         for status in &page {
             let created: Option<Timestamp> = status["created_at"].as_str().and_then(|time| time.parse().ok());
-            let age = created.map(|created| reply.age(created)).unwrap_or_default();
             // Only the last of a page tells where it ends: a pinned post can come first.
             past_floor = created.is_some_and(|created| created < floor);
             cursor = id_of(&status["id"]);
             if seen.insert(cursor.clone()) && !past_floor && status["reblog"].is_null() {
-                let likeness = match compare(server, probe, status).await {
-                    Likeness::Near if !probe.precedes(age) => Likeness::Other,
-                    likeness => likeness,
-                };
-                listing.weigh(&reply, likeness, receipt(status).ok(), created);
+                listing.weigh(&reply, compare(server, probe, status).await, receipt(status).ok(), created);
             }
         }
         if past_floor || seen.len() == known || listing.is_settled() {

@@ -176,7 +176,7 @@ impl Session for Client {
             percent_encode(&format!("{floor:.0}")),
             percent_encode("created_at,entities,attachments,referenced_tweets,note_tweet"),
         );
-        let (mut listing, mut path) = (Listing::default(), first_page.clone());
+        let (mut listing, mut path) = (Listing::new(probe), first_page.clone());
         for _ in 0..MOST_PAGES {
             let reply = self.get(&path).await?;
             let body = reply.json();
