@@ -10,7 +10,7 @@ pub mod history;
 pub mod html;
 pub mod outcomes;
 pub mod preview;
-mod problems;
+pub mod problems;
 mod progress;
 mod ui;
 

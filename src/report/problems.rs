@@ -1,7 +1,5 @@
 //! Problems and notices as text: with an excerpt on a terminal, and a line each elsewhere.
 
-use std::io::IsTerminal;
-
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 
@@ -28,13 +26,13 @@ impl ProblemJson {
     }
 }
 
-pub fn render(piece: Option<&str>, found: &Findings) -> String {
+pub fn render(piece: Option<&str>, found: &Findings, is_terminal: bool) -> String {
     let mut text = String::new();
     for (level, label, list) in [(Level::WARNING, "aviso", &found.notices), (Level::ERROR, "error", &found.problems)] {
         for (problem, channels) in merged(list) {
             let subject: Vec<_> = piece.filter(|_| problem.place.is_none()).into_iter().chain(channels).collect();
             let subject = if subject.is_empty() { String::new() } else { format!("[{}] ", subject.join(", ")) };
-            text += &match std::io::stderr().is_terminal() {
+            text += &match is_terminal {
                 true => excerpt(level.clone().with_name(label), &subject, problem),
                 false => {
                     let place = problem.place.as_ref().map(|it| format!("{}: ", location(it))).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The two streams. A reader that has gone away is no failure: the work is done all the same.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use console::{StyledObject, style};
 use serde::Serialize;
@@ -56,7 +56,7 @@ impl Ui {
     pub fn findings(&self, piece: Option<&str>, found: &Findings) {
         let mut text = ci::annotations(found);
         if !self.json {
-            text += &problems::render(piece, found);
+            text += &problems::render(piece, found, io::stderr().is_terminal());
         }
         let _ = io::stderr().lock().write_all(text.as_bytes());
     }

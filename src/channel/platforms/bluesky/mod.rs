@@ -5,7 +5,7 @@
 
 mod client;
 mod record;
-mod rich_text;
+pub mod rich_text;
 mod session;
 mod video;
 

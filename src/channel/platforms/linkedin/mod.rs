@@ -1,7 +1,7 @@
 //! LinkedIn, as a member or as a page. It honours no key, and only a page may list its posts.
 
 mod api;
-mod little;
+pub mod little;
 mod look_up;
 mod session;
 mod upload;

@@ -5,7 +5,7 @@
 //! settled by reading the account's posts.
 
 mod count;
-mod likeness;
+pub mod likeness;
 mod search;
 mod session;
 

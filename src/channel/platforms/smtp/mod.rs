@@ -6,7 +6,7 @@
 mod connection;
 mod message;
 mod pool;
-mod reply;
+pub mod reply;
 mod server;
 
 use async_trait::async_trait;

@@ -4,8 +4,8 @@ mod count;
 mod faults;
 mod oauth;
 mod session;
-mod timeline;
-mod urls;
+pub mod timeline;
+pub mod urls;
 
 use std::time::Duration;
 

@@ -1,0 +1,1 @@
+{"texto": "Hola", "variantes": {"telegram": {}, "discord": null, "slack": {}, "facebook": {}, "threads": {}, "webhook": {}, "carpeta": {}}}
