@@ -43,6 +43,7 @@ pub fn explain(error: &io::Error) -> String {
         ErrorKind::PermissionDenied => "no hay permiso",
         ErrorKind::AlreadyExists => "ya existe",
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "el disco está lleno",
+        ErrorKind::FileTooLarge => "el archivo sería demasiado grande para el disco",
         ErrorKind::ReadOnlyFilesystem => "el disco es de solo lectura",
         ErrorKind::IsADirectory => "es una carpeta",
         ErrorKind::NotADirectory => "parte de la ruta no es una carpeta",

@@ -58,6 +58,11 @@ impl Fault {
         Self::unknown("el servidor aceptó la petición, pero su respuesta no se entiende")
     }
 
+    /// For a success that need say nothing. A page comes from something in between, and proves nothing.
+    pub fn unless_from_api(reply: &Reply) -> Result<(), Self> {
+        if reply.body.is_empty() || !reply.json().is_null() { Ok(()) } else { Err(Self::unreadable()) }
+    }
+
     /// `verb` is what could not be done to `path`: `leer`, `escribir en`.
     pub fn disk(verb: &str, path: &std::path::Path, error: &std::io::Error) -> Self {
         Self::refused(format!("no se pudo {verb} {}: {}", crate::source::shown(path), crate::files::explain(error)))

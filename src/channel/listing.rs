@@ -1,14 +1,17 @@
 //! Weighing an account's recent posts against an attempt, where the platform rewrites text.
 //!
 //! Missing our own post causes a duplicate, and claiming another's a false report. So a post that
-//! is nearly ours is neither claimed nor ruled out: unless it is older than the attempt, it makes
+//! is nearly ours is neither claimed nor ruled out: unless it is well older than the attempt, it makes
 //! the listing inconclusive.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Candidate, Probe, Receipt, Sighting};
 use crate::net::Reply;
 use crate::text::comparable;
+
+/// A near match this much older than the attempt would take a wrong clock as well to be ours.
+const SKEW: SignedDuration = SignedDuration::from_mins(3);
 
 /// From the closest to the furthest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +29,11 @@ impl Likeness {
     /// For two texts that differ: `Near` if only in links, handles, marks, spacing or case.
     pub fn of_unequal(ours: &str, theirs: &str) -> Self {
         if gist(ours) == gist(theirs) { Self::Near } else { Self::Other }
+    }
+
+    /// For a text that someone may have edited, which could have been ours whatever it says now.
+    pub fn unless_edited(self, is_edited: bool) -> Self {
+        if is_edited { self.min(Self::Near) } else { self }
     }
 }
 
@@ -47,7 +55,7 @@ impl<'a> Listing<'a> {
     pub fn weigh(&mut self, reply: &Reply, likeness: Likeness, receipt: Option<Receipt>, created: Option<Timestamp>) {
         match (likeness, receipt, created) {
             (Likeness::Other, ..) => {}
-            (Likeness::Near, _, Some(created)) if !self.probe.precedes(reply.age(created)) => {}
+            (Likeness::Near, _, Some(created)) if !self.probe.precedes(reply.age(created) - SKEW) => {}
             (Likeness::Ours, receipt, _) => self.ours = Some(receipt.unwrap_or_default()),
             (Likeness::Same, Some(receipt), Some(created)) => {
                 self.alike.push(Candidate { receipt, age: reply.age(created) })

@@ -33,7 +33,7 @@ pub use platform::{Context, Layout, Platform, Profile};
 pub use post::{Card, Link, Mailing, Part, Post, Slot};
 pub use registry::{Channel, PLATFORMS, platform};
 pub use rules::{Length, LinkStyle, Mixing, Rules, Shape};
-pub use session::{Account, Call, Candidate, Live, Probe, Progress, Receipt, Session, Sighting, compact, id_of};
+pub use session::{Account, Call, Candidate, Live, Probe, Progress, REACH, Receipt, Session, Sighting, compact, id_of};
 pub use settings::{Setting, SettingKind, Settings};
 pub use step::{Action, Effect, MAIN_STEP, Recovery, Step};
 pub use store::Store;

@@ -55,6 +55,8 @@ pub struct Profile {
     /// How long a request can land late, unless `red.margen` says otherwise.
     pub margin: Duration,
     pub can_edit: bool,
+    /// Whether an edit leaves a link's card and a title as they are.
+    pub edits_only_text: bool,
     pub can_delete: bool,
     /// How a doubt is settled, in English, for the docs.
     pub doubt: &'static str,
@@ -71,6 +73,7 @@ impl Profile {
         local: false,
         margin: Duration::from_secs(60),
         can_edit: false,
+        edits_only_text: false,
         can_delete: false,
         doubt: "a person decides",
         real_server: None,

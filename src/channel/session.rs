@@ -10,10 +10,11 @@ use serde_json::Value;
 use super::{Action, Card, Fault, Meter, Post};
 use crate::net::Reply;
 
-/// How long before an attempt a listing starts, with room for a server's own clocks to disagree.
-const REACH: SignedDuration = SignedDuration::from_mins(15);
+/// How long before an attempt a listing starts. On a wrong clock, a post that old may be ours.
+pub const REACH: SignedDuration = SignedDuration::from_mins(15);
 /// `Date` and some servers' times have whole seconds, and a reply takes time to arrive.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(5);
+const LONGEST_ID: usize = 512;
 
 /// One account on one platform, for the length of a run.
 #[async_trait]
@@ -169,10 +170,12 @@ impl Receipt {
     }
 }
 
-/// An id that JSON gives as a string or as a number.
+/// An id that JSON gives as a string or as a number. It is stored and shown, so an echo of a secret is none.
 pub fn id_of(value: &Value) -> Option<String> {
+    // Digits can be a short password's by chance.
+    let is_clean = |id: &str| !id.contains(char::is_alphabetic) || crate::secret::scrub(id) == id;
     match value {
-        Value::String(id) if !id.is_empty() => Some(id.clone()),
+        Value::String(id) if (1..=LONGEST_ID).contains(&id.len()) && is_clean(id) => Some(id.clone()),
         Value::Number(id) => Some(id.to_string()),
         _ => None,
     }

@@ -10,6 +10,7 @@ use crate::digest::Digest;
 use crate::net;
 use crate::problem::{Findings, Place, Problem, suggest};
 use crate::secret::{self, Secret};
+use crate::text::INVISIBLE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
@@ -193,7 +194,15 @@ fn check(owner: &str, setting: &Setting, value: &Value) -> Option<Problem> {
         SettingKind::Text => None,
         SettingKind::Secret => {
             secret::remember(&value.text);
-            written_out()
+            // Only a password is a person's own choice of letters.
+            let is_stray =
+                |it: char| it.is_control() || !it.is_ascii() && (key != "password" || INVISIBLE.contains(&it));
+            let stray = value.text.contains(is_stray).then(|| {
+                let message =
+                    format!("«{key}» de «{owner}» tiene un salto de línea, o un carácter invisible o extraño");
+                Problem::new(message, "Cópialo de nuevo en su variable, tal como te lo dieron y en una sola línea.")
+            });
+            written_out().or(stray)
         }
         SettingKind::Number => (!value.text.parse().is_ok_and(|number: usize| number > 0)).then(|| {
             Problem::new(

@@ -50,7 +50,7 @@ struct Job<'a> {
 pub async fn run(app: &App, verb: Verb, args: Args, confirmed: bool) -> Outcome {
     let workspace = app.workspace()?;
     let history = workspace.history().await?;
-    let Recalled { label, review, past } = recall(&workspace, &history, &args.piece).await?;
+    let Recalled { label, review, past } = recall(&workspace, &history, &args.piece, args.preview).await?;
     let review = if verb == Verb::Correct || past.deliveries.is_empty() { Some(review?) } else { review.ok() };
     let channels: Vec<_> = args.channels.iter().map(|name| workspace.past_channel(name)).collect();
     if let Some(unsent) =
@@ -114,7 +114,7 @@ impl Job<'_> {
         rows.retain(|row| self.channels.is_empty() || self.channels.contains(&row.id.channel));
         rows.sort_by(|one, other| (&one.id.channel, one.id.repeat).cmp(&(&other.id.channel, other.id.repeat)));
         let (progress, actor) = (Progress::default(), actor());
-        let stop = if preview { CancellationToken::new() } else { stop_on_signal() };
+        let stop = if preview { CancellationToken::new() } else { stop_on_signal(&progress) };
         let run = Run::new(brand, self.history, &progress, &actor, stop);
         let jobs = rows.into_iter().filter_map(|row| {
             let change = match self.verb {

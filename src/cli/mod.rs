@@ -67,7 +67,8 @@ pub fn main() -> ExitCode {
     let exit = match help::parse(&arguments) {
         Ok(cli) => {
             let app = App { ui: Ui::new(cli.json), config: cli.config.clone() };
-            start(&app, cli).unwrap_or_else(|failure| app.ui.fail(failure.exit, failure.problems))
+            let exit = start(&app, cli).unwrap_or_else(|failure| app.ui.fail(failure.exit, failure.problems));
+            app.ui.close(exit)
         }
         Err(error) => help::explain(&Ui::new(arguments.iter().any(|it| it == "--json")), &error),
     };

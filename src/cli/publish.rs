@@ -87,6 +87,10 @@ pub async fn run(app: &App, args: Args) -> Outcome {
     let zone = brand.config.zone.as_ref();
     if args.preview {
         history.close().await;
+        for ready in judged.iter_mut().filter(|it| it.ruling.acts() && !general.problems.is_empty()) {
+            ready.ruling.withhold();
+            ready.outcome.conclusion = Conclusion::Refused;
+        }
         let previews: Vec<_> = judged.iter().map(|it| Preview::new(&it.review, &it.ruling, &it.outcome)).collect();
         let exit =
             if general.problems.is_empty() { exit(judged.iter().map(|it| &it.outcome), &args) } else { Exit::Usage };
@@ -102,7 +106,7 @@ pub async fn run(app: &App, args: Args) -> Outcome {
     }
     let lost = {
         let (progress, actor) = (Progress::default(), actor());
-        let run = Run::new(brand, &history, &progress, &actor, stop_on_signal());
+        let run = Run::new(brand, &history, &progress, &actor, stop_on_signal(&progress));
         run.send(&mut judged, &orders).await;
         progress.clear();
         run.lost()
@@ -118,7 +122,7 @@ pub async fn run(app: &App, args: Args) -> Outcome {
         if !outcomes.iter().flat_map(|it| &it.channels).any(|it| it.acted) {
             return Err(error.into());
         }
-        let fix = "Guarda este informe: puede que el historial no tenga todo lo que salió, y que otra ejecución haya enviado el resto. Cuando vuelva, repite el comando.";
+        let fix = "Guarda este informe: puede que el historial no tenga todo lo que salió, y que otra ejecución haya enviado el resto. Cuando el historial funcione, repite el comando.";
         general.problems.push(Problem::new(format!("el envío se detuvo a medias: {error}"), fix));
         exit = Exit::Doubtful;
     }

@@ -15,12 +15,16 @@ pub struct Recalled {
     pub past: Past,
 }
 
-pub async fn recall(workspace: &Workspace, history: &History, name: &str) -> Result<Recalled, Failure> {
+/// A `preview` writes nothing.
+pub async fn recall(workspace: &Workspace, history: &History, name: &str, preview: bool) -> Result<Recalled, Failure> {
     let (label, entry) = workspace.identify(name);
     let review = entry.map(|entry| Review::read(&entry, &workspace.brand));
     let exists = |id: &str| workspace.catalog.contains(id);
     let names = Names::load(history, &exists).await?;
     names.clash(&label).map_or(Ok(()), Err)?;
     let past = Past::named(history, &names, &label, review.as_ref().ok()).await?;
+    if let (Ok(review), false) = (&review, preview) {
+        past.remember(history, &names, review).await?;
+    }
     Ok(Recalled { label, review, past })
 }

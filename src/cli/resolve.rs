@@ -54,7 +54,7 @@ fn link(text: &str) -> Result<Url, &'static str> {
 pub async fn run(app: &App, args: Args) -> Outcome {
     let workspace = app.workspace()?;
     let history = workspace.history().await?;
-    let Recalled { label, review, past: found } = recall(&workspace, &history, &args.piece).await?;
+    let Recalled { label, review, past: found } = recall(&workspace, &history, &args.piece, false).await?;
     let review = if found.deliveries.is_empty() { Some(review?) } else { review.ok() };
     let channel = workspace.past_channel(&args.channel);
     if found.on(&channel).is_none() {

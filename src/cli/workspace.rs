@@ -11,7 +11,7 @@ use crate::history::{Error, History, Location};
 use crate::piece::{Catalog, Entry};
 use crate::plan::Brand;
 use crate::problem::{Problem, nearest, suggest};
-use crate::report::{Exit, Ui};
+use crate::report::{Exit, Progress, Ui};
 
 pub struct App {
     pub ui: Ui,
@@ -154,7 +154,7 @@ pub fn actor() -> String {
 }
 
 /// A token that Ctrl-C or SIGTERM cancels. A second one ends the process at once, like a crash.
-pub fn stop_on_signal() -> CancellationToken {
+pub fn stop_on_signal(progress: &Progress) -> CancellationToken {
     #[cfg(unix)]
     let signals = {
         use tokio::signal::unix::{SignalKind, signal};
@@ -168,15 +168,16 @@ pub fn stop_on_signal() -> CancellationToken {
     let stop = CancellationToken::new();
     // Without handlers a signal kills the process, which the history survives.
     if let Ok((mut interrupt, mut terminate)) = signals {
-        let stop = stop.clone();
+        let (stop, progress) = (stop.clone(), progress.clone());
         tokio::spawn(async move {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
                 if stop.is_cancelled() {
+                    progress.say("Cortado: lo que estaba en marcha queda en duda. Repite el comando para comprobarlo.");
                     std::process::exit(Exit::Doubtful.code().into());
                 }
                 stop.cancel();
-                Ui::new(false).say("Parando: no empieza nada más y se espera a lo que está en marcha. Pulsa Ctrl-C otra vez para salir ya.");
+                progress.say("Parando: no empieza nada más y se espera a lo que está en marcha.\nPulsa Ctrl-C otra vez para salir ya.");
             }
         });
     }

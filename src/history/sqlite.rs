@@ -183,9 +183,11 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 Self::unreachable("otro programa lo tiene bloqueado")
             }
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
-                Self::Damaged(error.to_string())
+            Some(ErrorCode::SystemIoFailure) => Self::unreachable("el disco falla o está lleno"),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::Damaged("SQLite no puede leerlo".into())
             }
+            Some(ErrorCode::Unknown) | None => Self::Damaged(error.to_string()),
             Some(_) => Self::unreachable(error),
         }
     }

@@ -2,11 +2,11 @@
 
 use url::Host;
 
+use crate::text::INVISIBLE;
+
 /// RFC 5321's limits, in bytes.
 const LONGEST_LOCAL_PART: usize = 64;
 const LONGEST_ADDRESS: usize = 254;
-/// What copying from a page or a chat leaves around an address.
-const INVISIBLE: [char; 7] = ['\u{200b}', '\u{200e}', '\u{200f}', '\u{202a}', '\u{202c}', '\u{2060}', '\u{feff}'];
 
 /// `Estudio <hola@example.com>`, or an address alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +36,8 @@ pub fn parse_address(written: &str) -> Option<String> {
 
 fn bare(address: &str) -> Option<String> {
     let prefix = address.get(.."mailto:".len()).filter(|it| it.eq_ignore_ascii_case("mailto:"));
-    let address = address[prefix.map_or(0, str::len)..].trim_start();
+    // A spreadsheet marks a cell as text with an apostrophe, which some exports keep.
+    let address = address[prefix.map_or(0, str::len)..].trim_start().trim_start_matches('\'');
     let (local, domain) = address.split_once('@').filter(|_| address.len() <= 4 * LONGEST_ADDRESS)?;
     let is_atom = |atom: &str| {
         !atom.is_empty() && atom.chars().all(|it| it.is_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(it))

@@ -40,8 +40,7 @@ pub fn read_list(
         found.notice(place, message, "Cada persona recibe un solo correo, con los datos de su primera fila.");
     }
 
-    let gone = suppression.map(|file| read_file(&file.value, &file.place, found)).unwrap_or_default();
-    let gone: HashSet<String> = gone.people.iter().map(Recipient::identity).collect();
+    let gone = suppression.map(|file| read_suppressed(file, found)).unwrap_or_default();
     let suppressed = remove(&mut list, |person| gone.contains(&person.identity()));
     if suppressed > 0 {
         let who = count(suppressed, "dirección de «para» está", "direcciones de «para» están");
@@ -52,6 +51,18 @@ pub fn read_list(
         found.problem(place, "en «para» no queda nadie a quien enviar", "Añade al menos una dirección.");
     }
     list
+}
+
+/// The identities in each of the file's columns of addresses.
+fn read_suppressed(file: &Located<PathBuf>, found: &mut Findings) -> HashSet<String> {
+    let Recipients { columns, people, .. } = read_file(&file.value, &file.place, found);
+    if file.value.metadata().is_ok_and(|it| it.len() == 0) {
+        let fix = "Si nadie se ha dado de baja, escribe «email» en su primera línea; si no, expórtala de nuevo.";
+        found.notice(&file.place, "la lista de bajas está en blanco", fix);
+    }
+    let others: Vec<_> = (0..columns.len()).filter(|&column| address_rank(&columns[column]).is_some()).collect();
+    let more = people.iter().flat_map(|person| others.iter().filter_map(|&it| parse_address(person.values.get(it))));
+    people.iter().map(Recipient::identity).chain(more.map(|it| it.to_lowercase())).collect()
 }
 
 fn remove(list: &mut Recipients, mut unwanted: impl FnMut(&Recipient) -> bool) -> usize {
@@ -159,6 +170,10 @@ impl<'a> Columns<'a> {
     }
 
     fn named(table: Table<'a>) -> Result<Self, Problem> {
+        if let Some(row) = table.titles().find(has_address) {
+            let message = format!("la fila {} tiene una dirección, pero está sobre los títulos", row.number);
+            return Err(Problem::new(message, "Pon la fila de títulos la primera, o borra lo que hay encima."));
+        }
         let mut fields: Vec<_> =
             table.header.cells().map(field_name).enumerate().filter(|it| !it.1.is_empty()).collect();
         if fields.len() > MOST_COLUMNS {

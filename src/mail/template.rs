@@ -18,6 +18,7 @@ use crate::text::spanish::bytes;
 const LARGEST_FILE: u64 = 200_000;
 /// It bounds how deep elements nest, which the CSS inliner follows by recursion.
 const MOST_ELEMENTS: usize = 2_000;
+const MOST_TEXT_ELEMENTS: usize = 10_000;
 const LARGEST_PAGE: usize = 2_000_000;
 /// The width of the column, in CSS pixels. Outlook obeys only an image's `width` attribute.
 const COLUMN: u32 = 536;
@@ -72,7 +73,7 @@ impl Template {
         static CONDITION: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^\{%-?\s*(?:(?:if|elif)\s+(?:not\s+)?(\w+)|else|endif)\s*-?%\}$"));
         let text = source::read_text(path, LARGEST_FILE)?;
-        if text.matches('<').count() - text.matches("</").count() > MOST_ELEMENTS {
+        if elements(&text) > MOST_ELEMENTS {
             let message = format!("la plantilla tiene más de {MOST_ELEMENTS} elementos");
             return Err(Problem::new(message, "Simplifícala."));
         }
@@ -109,7 +110,9 @@ impl Template {
         let (without, with) = (self.fill(parts, "")?, self.fill(parts, &parts.unsubscribe)?);
         check_complete(&with, parts, &parts.unsubscribe)?;
         check_complete(&without, parts, "")?;
-        Ok([inline(&without)?, inline(&with)?])
+        let with = inline(&with)?;
+        check_size(with.len())?;
+        Ok([inline(&without)?, with])
     }
 
     fn fill(&self, parts: &Parts<'_>, unsubscribe: &str) -> Result<String, Problem> {
@@ -138,8 +141,10 @@ impl Template {
 
         let uses = |name: &str| self.0.matches(&format!("{{{{ {name} }}}}")).count();
         let size: usize = VARIABLES.iter().zip(&values).map(|(name, value)| uses(name) * value.len()).sum();
-        if size > LARGEST_PAGE {
-            let message = format!("el correo ocupa más de {} sin las imágenes", bytes(LARGEST_PAGE as u64));
+        check_size(size)?;
+        // Each costs the inliner a kilobyte or more.
+        if elements(&parts.content) * uses("contenido") > MOST_TEXT_ELEMENTS {
+            let message = format!("el correo tiene más de {MOST_TEXT_ELEMENTS} párrafos, enlaces y marcas");
             return Err(Problem::new(message, "Acorta el texto."));
         }
         let context: BTreeMap<_, _> = VARIABLES.into_iter().zip(values.map(Value::from_safe_string)).collect();
@@ -148,6 +153,15 @@ impl Template {
             Problem::new(message, "Comprueba que cada «{% if %}» tiene su «{% endif %}», y que se cierran «{{» y «{#».")
         })
     }
+}
+
+fn elements(html: &str) -> usize {
+    html.matches('<').count() - html.matches("</").count()
+}
+
+fn check_size(size: usize) -> Result<(), Problem> {
+    let message = || format!("el correo ocupa más de {} sin las imágenes", bytes(LARGEST_PAGE as u64));
+    if size > LARGEST_PAGE { Err(Problem::new(message(), "Acorta el texto.")) } else { Ok(()) }
 }
 
 fn card(address: &str, picture: &Picture) -> String {

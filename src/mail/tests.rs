@@ -62,6 +62,23 @@ fn repeated_and_suppressed_addresses_get_nothing() {
 }
 
 #[test]
+fn a_suppression_list_with_nothing_at_all_may_be_a_failed_export() {
+    let [empty, titled] = ["", "email\n"].map(|csv| read("ana@example.com", Some(csv)).1.notices.len());
+    assert_eq!((empty, titled), (1, 0));
+}
+
+#[test]
+fn a_mail_is_measured_with_its_styles_inlined() {
+    let template =
+        format!("<style>p {{ font-family: {} }}</style>{{{{ contenido }}}}{{{{ baja }}}}", "a".repeat(9_000));
+    let long: &str = "a\n\n".repeat(300).leak();
+    let found = compose(ANA, Some(&template), |draft| draft.markdown = long).2;
+    assert!(matches!(messages(&found.problems)[..], [only] if only.contains("ocupa más de 2 MB")), "{found:?}");
+    let found = compose(ANA, None, |draft| draft.markdown = "a\n\n".repeat(10_001).leak()).2;
+    assert!(matches!(messages(&found.problems)[..], [only] if only.contains("10000 párrafos")), "{found:?}");
+}
+
+#[test]
 fn a_list_that_cannot_be_trusted_is_refused_with_the_cause() {
     for (csv, suppression, cause) in [
         ("nombre,teléfono\nAna,600", None, "no hay una columna de direcciones"),
@@ -69,6 +86,14 @@ fn a_list_that_cannot_be_trusted_is_refused_with_the_cause() {
         ("email,nombre\n,ana@example.com", None, "la fila 2 tiene la dirección en otra columna"),
         ("email,EMAIL\nana@example.com,luis@example.com", None, "hay dos columnas «email»"),
         ("email\n", None, "no queda nadie"),
+        (
+            "luis@example.com\nEmail\nana@example.com",
+            None,
+            "la fila 1 tiene una dirección, pero está sobre los títulos",
+        ),
+        ("ana@example.com", Some("ana@example.com\nEmail\neva@example.com"), "en «bajas.csv», la fila 1"),
+        ("ana@example.com", Some("email\n'ana@example.com"), "no queda nadie"),
+        ("ana@example.com", Some("email,correo\neva@example.com,ana@example.com"), "no queda nadie"),
         ("ana@example.com", Some("correo\nana@example.com"), "no queda nadie"),
         ("ana@example.com", Some("email\nana@example.com luis@example.com"), "en «bajas.csv», fila 2"),
     ] {

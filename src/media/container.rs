@@ -74,17 +74,19 @@ pub fn area((width, height): (u32, u32)) -> u64 {
 }
 
 fn jpeg(data: &Bytes) -> Option<Parts> {
-    let file = Jpeg::from_bytes(data.clone()).ok()?;
+    // All but the orientation is read from what would be sent, which damage can make another picture.
+    let clean = Bytes::from(clean_jpeg(data)?);
+    let file = Jpeg::from_bytes(clean.clone()).ok()?;
     let (width, height) = file.dimensions()?;
     // Baseline, extended and progressive: the other codings are shown by almost nothing.
     let frame = file.segments().iter().find(|it| (markers::SOF0..=markers::SOF2).contains(&it.marker()))?;
     Some(Parts {
         size: (width.into(), height.into()),
-        exif: file.exif(),
+        exif: Jpeg::from_bytes(data.clone()).ok()?.exif(),
         profile: file.icc_profile(),
         inks: *frame.contents().get(5)? == 4,
         frames: 1,
-        clean: clean_jpeg(data)?.into(),
+        clean,
     })
 }
 

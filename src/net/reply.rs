@@ -10,6 +10,8 @@ use serde_json::Value;
 
 /// A reset above this is a Unix time; below it, a number of seconds to wait.
 const EPOCH_THRESHOLD: f64 = 1e9;
+/// In memory, a value can take sixty times its bytes.
+const MOST_VALUES: usize = 200_000;
 
 #[derive(Debug)]
 pub struct Reply {
@@ -32,9 +34,10 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// The body as JSON, or `Null` if it is anything else.
+    /// The body as JSON, or `Null` if it is anything else or has too many values.
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_default()
+        let is_huge = self.body.iter().filter(|byte| b",[{".contains(byte)).nth(MOST_VALUES).is_some();
+        if is_huge { Value::Null } else { serde_json::from_slice(&self.body).unwrap_or_default() }
     }
 
     /// How long before this reply the server's clock read `time`. Taken against the server's own

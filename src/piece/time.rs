@@ -85,6 +85,12 @@ pub fn parse_in_order(text: &str, zone: &TimeZone, order: Option<Order>) -> Resu
     }
     let invalid = || refuse("no tiene una hora válida", "Escríbela entre 00:00 y 23:59.");
     let local = DateTime::from_parts(date, time(&parts).ok_or_else(invalid)?);
+    if is_range(&folded, &parts) {
+        return Err(refuse(
+            "parece un tramo de horas",
+            "Deja solo una. Si es la diferencia con UTC, sepárala: 09:00 -06:00.",
+        ));
+    }
     if parts.name("utc").or(parts.name("sign")).is_some() {
         return offset(&parts).and_then(|offset| offset.to_timestamp(local).ok()).ok_or_else(invalid);
     }
@@ -157,6 +163,13 @@ fn time(parts: &Captures) -> Option<Time> {
         _ => return None,
     };
     Time::new(hour, number(parts, "minute"), number(parts, "second"), 0).ok()
+}
+
+/// `09:00-10:00`. A program that writes an offset so also writes a `T` or the seconds.
+fn is_range(text: &str, parts: &Captures) -> bool {
+    let before = |name| parts.name(name).map_or("", |it| &text[..it.start()]);
+    let is_joined = parts.name("sign").is_some_and(|it| it.as_str() == "-") && !before("sign").ends_with(' ');
+    is_joined && parts.name("second").is_none() && !before("hour").ends_with('t')
 }
 
 fn offset(parts: &Captures) -> Option<Offset> {

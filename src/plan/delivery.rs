@@ -122,9 +122,8 @@ impl Delivery {
             }
         }
         let link = post.link.as_ref();
-        print
-            .text
-            .optional("enlace", link.map(|it| &it.url))
+        let rest = if self.channel.profile().edits_only_text { &mut print.cards } else { &mut print.text };
+        rest.optional("enlace", link.map(|it| &it.url))
             .optional("tarjeta.titulo", link.and_then(|it| it.title.as_ref()))
             .optional("tarjeta.descripcion", link.and_then(|it| it.description.as_ref()))
             .optional("comentario", post.comment.as_ref().filter(|_| !self.has_step(Action::Comment)))

@@ -80,5 +80,21 @@ fn excerpt(level: Level<'_>, subject: &str, problem: &Problem) -> String {
         group = group.element(Level::HELP.no_name().message(printable(&problem.fix)));
     }
     let renderer = if console::colors_enabled_stderr() { Renderer::styled() } else { Renderer::plain() };
-    renderer.term_width(console::Term::stderr().size().1.into()).render(&[group]) + "\n\n"
+    let text = renderer.term_width(console::Term::stderr().size().1.into()).render(&[group]);
+    // The renderer disarms only ASCII's controls.
+    text.replace(|it: char| it.is_control() && !it.is_ascii(), "\u{fffd}") + "\n\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::Source;
+
+    #[test]
+    fn an_excerpt_holds_nothing_that_a_terminal_would_obey() {
+        let source = Source { name: "p.yaml".into(), text: "a\u{9b}2J\x07".into(), quotable: true };
+        let problem = Problem::new("\u{9b}2J", "").at(&Place { source: source.into(), span: 0..1 });
+        let text = render(None, &Findings { problems: vec![problem], notices: Vec::new() }, true);
+        assert!(text.matches("2J").count() == 2 && !text.contains(['\u{9b}', '\x07']), "{text:?}");
+    }
 }

@@ -17,6 +17,7 @@ const BAR_WIDTH: u64 = 20;
 /// How many plain lines a mailing prints.
 const MILESTONES: usize = 10;
 
+#[derive(Clone)]
 pub struct Progress(Option<MultiProgress>);
 
 impl Default for Progress {
@@ -26,6 +27,14 @@ impl Default for Progress {
 }
 
 impl Progress {
+    /// Says something above the live lines, on a line apart from the terminal's echo of a key.
+    pub fn say(&self, text: &str) {
+        let _ = match &self.0 {
+            Some(lines) => lines.suspend(|| writeln!(std::io::stderr(), "\n{text}")),
+            None => writeln!(std::io::stderr(), "{text}"),
+        };
+    }
+
     /// Leaves the terminal to the report.
     pub fn clear(&self) {
         if let Some(lines) = &self.0 {
@@ -93,7 +102,9 @@ fn describe(activity: &Activity<'_>) -> String {
         Activity::Step(step) => format!("enviando {step}"),
         Activity::Correcting => "corrigiendo".into(),
         Activity::Withdrawing => "retirando".into(),
-        Activity::Mailing { done, total } => format!("{done} de {total} direcciones"),
+        Activity::Mailing { done, total } => {
+            format!("{done} de {}", spanish::count(*total, "dirección", "direcciones"))
+        }
         Activity::Waiting { reason, wait } => format!("esperando {}: {reason}", spanish::duration(*wait)),
         Activity::Finished(state) => state.name().into(),
     };

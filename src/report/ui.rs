@@ -1,7 +1,8 @@
-//! The two streams. A reader that has gone away is no failure: the work is done all the same.
+//! The two streams. A reader that has gone away is no failure, but a result that cannot be saved is.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use console::{StyledObject, style};
 use serde::Serialize;
@@ -12,11 +13,13 @@ use crate::problem::{Findings, Problem};
 
 pub struct Ui {
     pub json: bool,
+    /// Why the result could not be written.
+    lost: OnceLock<String>,
 }
 
 impl Ui {
     pub fn new(json: bool) -> Self {
-        Self { json }
+        Self { json, lost: OnceLock::new() }
     }
 
     /// Prints a command's result: under `--json` the fields of `document` after `ok`, else `text`.
@@ -34,8 +37,8 @@ impl Ui {
         }
         if self.json {
             let mut out = BufWriter::new(io::stdout().lock());
-            let _ = serde_json::to_writer(&mut out, &Document { ok: exit == Exit::Done, rest: document() });
-            let _ = writeln!(out).and_then(|()| out.flush());
+            let written = serde_json::to_writer(&mut out, &Document { ok: exit == Exit::Done, rest: document() });
+            self.check(written.map_err(io::Error::from).and_then(|()| writeln!(out)).and_then(|()| out.flush()));
         } else {
             self.write(text().as_bytes());
         }
@@ -44,7 +47,23 @@ impl Ui {
 
     /// Prints a result that has one form only, such as a CSV or a script.
     pub fn write(&self, bytes: &[u8]) {
-        let _ = io::stdout().lock().write_all(bytes);
+        let mut out = io::stdout().lock();
+        self.check(out.write_all(bytes).and_then(|()| out.flush()));
+    }
+
+    fn check(&self, written: io::Result<()>) {
+        if let Some(error) = written.err().filter(|it| it.kind() != io::ErrorKind::BrokenPipe) {
+            self.lost.get_or_init(|| crate::files::explain(&error));
+        }
+    }
+
+    /// How a command ends, once its result is out.
+    pub fn close(&self, exit: Exit) -> Exit {
+        let Some(cause) = self.lost.get() else { return exit };
+        self.say(&format!(
+            "error: no se pudo guardar el resultado: {cause}. Lo enviado consta en «publicar historial»."
+        ));
+        if exit == Exit::Done { Exit::Failed } else { exit }
     }
 
     /// Says something on stderr.

@@ -135,26 +135,18 @@ fn plan(ledger: &Ledger<'_>, channel: Option<&Channel>, change: Change<'_>) -> V
     };
     let destination = channel.and_then(Channel::destination);
     let is_moved = |record: &StepRecord| destination.as_ref().is_some_and(|it| record.is_foreign_to(it));
+    let wanted = |record: &StepRecord| match change {
+        Change::Correct(delivery) => {
+            Some(delivery.steps.iter().find(|it| *it.name == *record.name).map(|it| delivery.fingerprint(it.action)))
+        }
+        Change::Withdraw => None,
+    };
     let item = |record: &StepRecord| {
         let receipt = record.receipt.clone().unwrap_or_default();
-        let wanted = match change {
-            Change::Correct(delivery) => Some(
-                delivery.steps.iter().find(|it| *it.name == *record.name).map(|it| delivery.fingerprint(it.action)),
-            ),
-            Change::Withdraw => None,
-        };
         // After an edit whose result is unknown, the post may differ from what the row says.
         let is_unsettled = ledger.state(&amendment_name(change, &record.name)).is_some_and(StepState::is_in_doubt);
-        let fate = match wanted {
-            Some(Some(wanted)) if same_text(&wanted, &record.fingerprint) && !is_unsettled => {
-                match wanted == record.fingerprint {
-                    true => return None,
-                    false => Fate::Impossible(
-                        "solo cambian las cards, y una corrección las conserva: retíralo y publícalo con «--otra-vez»"
-                            .into(),
-                    ),
-                }
-            }
+        let fate = match wanted(record) {
+            Some(Some(wanted)) if same_text(&wanted, &record.fingerprint) && !is_unsettled => return None,
             _ if record.state.is_in_doubt() => {
                 Fate::Unknown(format!("no se sabe si salió; míralo en el canal, donde quizá haya que {verb}lo a mano"))
             }
@@ -169,7 +161,20 @@ fn plan(ledger: &Ledger<'_>, channel: Option<&Channel>, change: Change<'_>) -> V
         };
         Some(Item { step: record.name.to_string(), url: receipt.url, fate })
     };
-    let mut items: Vec<_> = posts.iter().filter_map(item).collect();
+    let kept = |record: &StepRecord| {
+        let differs = Delivery::halves(&wanted(record)??).1 != Delivery::halves(&record.fingerprint).1;
+        let what = if profile?.edits_only_text { "las cards, el enlace y el título" } else { "las cards" };
+        let why = format!("una corrección conserva {what}. Para cambiar eso, retíralo y publícalo con «--otra-vez»");
+        let url = record.receipt.as_ref().and_then(|it| it.url.clone());
+        differs.then(|| Item { step: record.name.to_string(), url, fate: Fate::Impossible(why) })
+    };
+    let mut items = Vec::new();
+    for record in &posts {
+        let text = item(record);
+        // One reason for leaving a post as it is will do.
+        let stays = text.as_ref().is_some_and(|it| it.fate != Fate::Planned);
+        items.extend(text.into_iter().chain(kept(record).filter(|_| !stays)));
+    }
     let is_stale = |it: &&StepRecord| !matches!(change, Change::Correct(delivery) if delivery.content == it.content);
     if let sent @ 1.. = mail.iter().filter(is_stale).count() {
         let fate = Fate::Impossible(format!("un correo enviado no se puede {verb}"));

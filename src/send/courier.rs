@@ -168,10 +168,10 @@ impl<'a> Courier<'a> {
         }
     }
 
-    /// Only the identical request, well within the key's lifetime.
+    /// Only the identical request, well within the key's lifetime: as it was promised then, and is now.
     fn is_replayable(&self, step: &Step, record: &StepRecord) -> bool {
-        let in_time = replayable_until(step, record.started).is_some_and(|until| self.clerk.now() < until);
-        in_time && record.probe.is_some() && self.is_unchanged(step, record)
+        let promised = record.probe.as_ref().and_then(|it| it.replayable_until);
+        Some(self.clerk.now()) < promised.min(replayable_until(step, record.started)) && self.is_unchanged(step, record)
     }
 
     fn is_unchanged(&self, step: &Step, record: &StepRecord) -> bool {
@@ -247,6 +247,8 @@ impl<'a> Courier<'a> {
                 row.key = delivery.key(row.id.repeat);
             }
         });
+        let promised = before.probe.as_ref().filter(|_| replays).map(|it| it.replayable_until);
+        let replayable_until = promised.unwrap_or_else(|| replayable_until(step, since));
         let intent = StepRecord {
             visible: true,
             key: key.clone(),
@@ -256,7 +258,7 @@ impl<'a> Courier<'a> {
             repeated,
             started: since,
             ended,
-            probe: Some(Box::new(Probe { replayable_until: replayable_until(step, since), ..call.probe() })),
+            probe: Some(Box::new(Probe { replayable_until, ..call.probe() })),
             receipt: None,
             ..before.clone()
         };

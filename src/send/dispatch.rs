@@ -193,7 +193,8 @@ impl<'a> Run<'a> {
         let streamed =
             post.cards().filter(|card| matches!(card.media.data, Data::File(_))).map(|card| card.media.bytes);
         let line = self.watcher.line(&post.piece, &post.channel, streamed.sum(), &meter);
-        let ledger = Ledger::new(self.history, &post.piece, self.actor, outcome.record.clone(), steps);
+        let mut ledger = Ledger::new(self.history, &post.piece, self.actor, outcome.record.clone(), steps);
+        ledger.is_rehearsal = post.rehearsal;
         let mut notices = Vec::new();
         let agenda = match Clerk::new(self, &delivery.channel, &ledger, &*line, &meter) {
             Ok(clerk) => {

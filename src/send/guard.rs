@@ -157,7 +157,7 @@ impl Judge<'_> {
             _ if is_named || !choice.acts() || record.is_some() => return Some(choice),
             Some(other) => Problem::new(
                 format!(
-                    "la pieza coincide en parte con «{other}», que ya salió y ya no tiene archivo, y queda retenida"
+                    "la pieza coincide en parte con «{other}» o con su última edición; aquella ya salió y ya no tiene archivo, y esta queda retenida"
                 ),
                 format!("Si es una pieza nueva, {send}. Si es aquella, devuélvele su nombre."),
             ),

@@ -18,6 +18,8 @@ pub struct Ledger<'a> {
     /// The piece as the user names it today.
     label: &'a str,
     actor: &'a str,
+    /// A test mail, whose rows are not kept and which no person need settle.
+    pub is_rehearsal: bool,
     book: RefCell<Book>,
 }
 
@@ -70,7 +72,7 @@ impl<'a> Ledger<'a> {
         let steps = steps.into_iter().map(|step| (step.name.clone(), Box::new(step))).collect();
         let id = row.id.clone();
         let book = Book { saved, row, steps, tally, roster: Vec::new(), is_overtaken: false };
-        Self { history, id, label, actor, book: book.into() }
+        Self { history, id, label, actor, is_rehearsal: false, book: book.into() }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -185,6 +187,9 @@ impl<'a> Ledger<'a> {
         let first = doubts.first()?;
         let why =
             self.get(first).error.unwrap_or_else(|| "la ejecución anterior terminó sin anotar la respuesta".into());
+        if self.is_rehearsal {
+            return Some(format!("no se sabe si llegó: {why}. Mira tu buzón, o repite la prueba"));
+        }
         let (what, look) = match Step::recipient(first) {
             Some(address) => (format!("llegó a {address}"), "Mira el registro de tu servidor de correo"),
             None if &**first == MAIN_STEP => ("salió".into(), "Mira el canal"),

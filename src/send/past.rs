@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use crate::history::{DeliveryRecord, Error, History, StepRecord};
-use crate::plan::Review;
+use crate::plan::{Delivery, Review};
 use crate::problem::Problem;
 
 /// Maps the ids of today's files to the ids in the history.
 pub struct Names<'a> {
-    /// The original id of each renamed piece.
+    /// The original id of each renamed piece, and of each [`edition`] that a run has seen.
     originals: HashMap<String, String>,
     /// The other way, for the renamed pieces that still have a file.
     heirs: HashMap<String, String>,
@@ -50,7 +50,7 @@ pub struct Past {
     pub piece: String,
     /// Each channel's latest repeat.
     pub deliveries: Vec<DeliveryRecord>,
-    /// A piece whose file is gone and that sent some of this one's variants, but not all.
+    /// A piece whose file is gone and that sent only some of this one's variants, or was edited into it.
     pub lookalike: Option<String>,
     /// By channel, for those that are not finished.
     pub steps: HashMap<String, Vec<StepRecord>>,
@@ -63,19 +63,38 @@ impl Past {
         if past.deliveries.iter().any(DeliveryRecord::has_begun) {
             return Ok(past);
         }
+        let is_gone = |piece: &str| !(names.exists)(names.current(piece));
+        // A corrected piece, or a new one written over a sent one's file: only a person knows.
+        past.lookalike = names.originals.get(&edition(review)).filter(|it| is_gone(it)).cloned();
         let contents: Vec<_> = review.deliveries.iter().map(|it| (it.channel.name.as_str(), &*it.content)).collect();
         let twins = history.with_content(&contents).await?;
-        for twin in twins.into_iter().filter(|twin| !(names.exists)(names.current(twin))) {
+        for twin in twins.into_iter().filter(|twin| is_gone(twin)) {
             let theirs = Self::load(history, &twin).await?;
-            let differs = |&(channel, content): &(&str, &str)| {
-                theirs.on(channel).is_some_and(|it| it.has_begun() && *it.content != *content)
-            };
-            if !contents.iter().any(differs) {
+            if !theirs.is_edited(review) {
                 return Ok(theirs);
             }
             past.lookalike = Some(twin);
         }
         Ok(past)
+    }
+
+    /// Records a new name, so that the piece stays sent when it is later edited, and an edit, so
+    /// that it is held when it is later renamed.
+    pub async fn remember(&self, history: &History, names: &Names<'_>, review: &Review) -> Result<(), Error> {
+        let name = (self.piece != names.recorded(&review.id)).then(|| review.id.clone());
+        let edition = self.is_edited(review).then(|| edition(review)).filter(|it| !names.originals.contains_key(it));
+        for alias in name.into_iter().chain(edition).filter(|_| review.plan().is_some()) {
+            history.record_rename(&alias, &self.piece).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether some variant began to go with other content.
+    fn is_edited(&self, review: &Review) -> bool {
+        let differs = |delivery: &Delivery| {
+            self.on(&delivery.channel.name).is_some_and(|it| it.has_begun() && it.content != delivery.content)
+        };
+        review.deliveries.iter().any(differs)
     }
 
     /// For a piece that may have no file any more.
@@ -98,4 +117,9 @@ impl Past {
     pub fn on(&self, channel: &str) -> Option<&DeliveryRecord> {
         self.deliveries.iter().find(|it| it.id.channel == channel)
     }
+}
+
+/// A name for a piece's content, with a slash so that no file can have it.
+fn edition(review: &Review) -> String {
+    format!("/{}", review.digest_as(""))
 }

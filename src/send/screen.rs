@@ -48,9 +48,8 @@ pub async fn screen(
         if preview && ruling.acts() && ruling.moves.iter().any(is_stuck) {
             outcome.conclusion = Conclusion::Doubtful;
         }
-        // Kept now, so that the piece stays sent when it is later edited too.
-        if !preview && past.piece != names.recorded(&review.id) && review.plan().is_some() {
-            history.record_rename(&review.id, &past.piece).await?;
+        if !preview {
+            past.remember(history, names, &review).await?;
         }
         judged.push(Judged { review, ruling, outcome });
     }

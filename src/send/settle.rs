@@ -8,15 +8,13 @@ use jiff::SignedDuration;
 use super::Activity;
 use super::backoff::Backoff;
 use super::clerk::{Clerk, Halt, LONGEST_POLL, MOVED};
-use crate::channel::{Candidate, Probe, Receipt, Sighting};
+use crate::channel::{Candidate, Probe, REACH, Receipt, Sighting};
 use crate::history::{StepRecord, StepState};
 
 /// After this long, a post that is not there may have been deleted on purpose.
 pub const RESEND_WINDOW: Duration = Duration::from_secs(2 * 60 * 60);
 /// Servers round both their clock and a post's time down to the second.
 const ROUNDING: SignedDuration = SignedDuration::from_secs(2);
-/// A post up to this much older than the attempt may be ours on a wrong clock, or someone else's.
-const SKEW: SignedDuration = SignedDuration::from_mins(3);
 /// Parts the attempt's own fault from what looking added to it.
 const JOINT: &str = ". Al comprobarlo, ";
 
@@ -125,7 +123,7 @@ impl Clerk<'_> {
     ) -> Result<Reading, Halt> {
         let (history, id) = (self.ledger.history, &self.ledger.id);
         let elapsed = self.now().duration_since(probe.since);
-        alike.retain(|it| it.age <= elapsed + SKEW);
+        alike.retain(|it| it.age <= elapsed + REACH);
         if alike.is_empty() {
             return Ok(Reading::Nothing);
         }

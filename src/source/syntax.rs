@@ -143,6 +143,18 @@ pub fn is_lost_text(source: &Source, span: &Range<usize>) -> bool {
     comment.starts_with(|it: char| !it.is_whitespace() && it != '#') || source.quotable && is_number
 }
 
+/// `[Desde 9,99 €]`, where the text at `span` ends at a decimal comma.
+pub fn split_number(source: &Source, span: &Range<usize>) -> Option<Problem> {
+    let is_other = |it: char| !it.is_ascii_digit();
+    let whole = source.text.get(span.clone())?.rsplit(is_other).next()?;
+    let decimals = source.text.get(span.end..)?.strip_prefix(',')?.split(is_other).next()?;
+    let number =
+        if source.quotable { format!("«{}»", short(&format!("{whole},{decimals}"))) } else { "un número".into() };
+    let fix = "Pon ese texto entre comillas rectas. Si son dos elementos, deja un espacio tras la coma.";
+    (!whole.is_empty() && !decimals.is_empty())
+        .then(|| Problem::new(format!("YAML partiría {number} por su coma"), fix))
+}
+
 pub fn is_in_curly_quotes(text: &str) -> bool {
     let inside = |(open, close): &(char, char)| text.strip_prefix(*open)?.strip_suffix(*close).map(|it| (it, *open));
     CURLY_QUOTES.iter().filter_map(inside).any(|(inside, open)| !inside.contains(open))

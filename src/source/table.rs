@@ -46,6 +46,11 @@ impl<'a> Table<'a> {
         SEPARATORS.into_iter().filter_map(with).min_by_key(|it| (it.header.number, Reverse(it.header.record.len())))
     }
 
+    /// The rows with content above the header.
+    pub fn titles(&self) -> impl Iterator<Item = Row> {
+        rows(self.text, self.separator).take_while(|row| row.number < self.header.number)
+    }
+
     /// The rows with content under the header. One whose cells cannot be trusted is a problem.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, Problem>> {
         self.rows_from(self.header.number + 1)

@@ -76,7 +76,9 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, &'static str> {
         _ if bom.is_none() && bytes.contains(&0) => return Err("no es un archivo de texto, o es UTF-16 sin BOM"),
         Some(text) => text,
         None if bom.is_some() || has_utf8_letters(bytes) => return Err("está dañado o mezcla dos codificaciones"),
-        None if is_mac_or_dos(bytes) => return Err("usa una codificación antigua de Mac o de MS-DOS"),
+        None if is_mac_or_dos(bytes) => {
+            return Err("no está en UTF-8, y podría usar una codificación antigua de Mac o de MS-DOS");
+        }
         None => WINDOWS_1252.decode_without_bom_handling(bytes).0,
     };
     if text.contains('\0') { Err("no es un archivo de texto") } else { Ok(text) }
@@ -88,11 +90,15 @@ fn has_utf8_letters(bytes: &[u8]) -> bool {
     letters.any(|it| matches!(it, '\u{a0}'..='\u{ff}' | '\u{2010}'..='\u{20ac}' | '\u{1f000}'..='\u{1faff}'))
 }
 
-/// Those code pages keep Spanish letters where Windows-1252 has signs that never sit inside a word.
+/// Those code pages keep Spanish letters where Windows-1252 has signs. A sign that follows a letter,
+/// in a file with no accent of its own, could be either.
 fn is_mac_or_dos(bytes: &[u8]) -> bool {
-    let is_sign = |byte: u8| matches!(byte, 0x82 | 0x87 | 0x8e | 0x96 | 0x97 | 0xa1..=0xa4);
-    let inside_word = |it: &[u8]| it[0].is_ascii_alphabetic() && is_sign(it[1]) && it[2].is_ascii_lowercase();
-    !bytes.iter().any(|byte| b"\xe1\xe9\xed\xf1\xf3\xfa".contains(byte)) && bytes.windows(3).any(inside_word)
+    let is_letter = |pair: &[u8]| match *pair {
+        [before, 0x82 | 0x87 | 0x8e | 0x92 | 0x96 | 0x97 | 0x9c | 0x9f | 0xa0..=0xa5] => before.is_ascii_alphabetic(),
+        [0x83 | 0x90 | 0xb5, after] => after.is_ascii_alphabetic(),
+        _ => false,
+    };
+    !bytes.iter().any(|byte| b"\xe1\xe9\xed\xf1\xf3\xfa".contains(byte)) && bytes.windows(2).any(is_letter)
 }
 
 /// The name of a brand, a channel or a piece as keys spell it: trimmed, in lower case and NFC.

@@ -133,6 +133,9 @@ impl Builder<'_> {
                 if plain && syntax::is_in_curly_quotes(&value) {
                     self.report(syntax::curly_quotes(), span.clone());
                 }
+                if let Some(problem) = syntax::split_number(self.source, &span).filter(|_| plain) {
+                    self.report(problem, span.clone());
+                }
                 let size = Size { nodes: 1, text: value.len() };
                 self.grow(size, &span)?;
                 let empty = plain && matches!(&*value, "" | "~" | "null");

@@ -10,6 +10,8 @@ pub mod markdown;
 pub mod samples;
 pub mod spanish;
 
+/// What copying from a page or a chat leaves around a word.
+pub const INVISIBLE: [char; 7] = ['\u{200b}', '\u{200e}', '\u{200f}', '\u{202a}', '\u{202c}', '\u{2060}', '\u{feff}'];
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Percent-encodes all but RFC 3986's unreserved characters.

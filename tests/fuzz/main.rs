@@ -33,7 +33,9 @@ static CHOSEN: LazyLock<Target> = LazyLock::new(|| {
 });
 
 #[cfg(fuzzing)]
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = CHOSEN(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    CHOSEN(input);
+});
 
 #[cfg(not(fuzzing))]
 fn main() {

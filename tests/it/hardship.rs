@@ -76,6 +76,29 @@ fn closed_pipes_do_not_stop_the_work_or_its_record() {
     assert_eq!(server.live().len(), 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_result_that_the_disk_has_no_room_for_is_no_success() {
+    let (project, server) = brand();
+    for (line, code) in [("p --json", 1), ("p", 4), ("historial --csv", 1), ("historial", 1)] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let run = project.command(line).stdout(full).stderr(Stdio::piped()).output().unwrap();
+        assert!(String::from_utf8_lossy(&run.stderr).contains("el disco está lleno"), "{line}: {run:?}");
+        assert_eq!(run.status.code(), Some(code), "{line}");
+    }
+    assert_eq!(server.live().len(), 1);
+}
+
+#[test]
+fn a_reply_of_countless_values_is_not_read() {
+    let server = crate::fakes::mastodon::Mastodon::start(|_| {});
+    let project = Project::with("c", server.channel());
+    let body = format!(r#"{{"id": "1", "x": [{}0]}}"#, "0,".repeat(1_000_000));
+    server.inject(When::Publish(1), Fault::After(Response::bytes(200, "application/json", body)));
+    let run = project.variant("p", "c", json!({"texto": "Hola"})).run("p --json").exits(0);
+    assert_eq!(run.channel("c")["id"], server.live()[0].id);
+}
+
 #[test]
 fn a_reply_that_trickles_or_never_ends_is_a_doubt() {
     each([(Fault::Trickle, "2s", "no respondió"), (Fault::Endless, "200s", "pasa de")], |(fault, wait, cause)| {

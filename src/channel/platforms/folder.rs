@@ -35,6 +35,7 @@ static PROFILE: Profile = Profile {
     local: true,
     margin: Duration::ZERO,
     can_edit: true,
+    edits_only_text: false,
     can_delete: true,
     doubt: "the folder holds its key",
     real_server: Some("the file system"),

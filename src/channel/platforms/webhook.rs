@@ -19,7 +19,7 @@ use crate::media::{AnimationLimits, Data, ImageLimits, Limits, VideoLimits};
 use crate::net::Http;
 use crate::piece::Field;
 use crate::problem::Findings;
-use crate::secret::{self, Secret};
+use crate::secret::Secret;
 
 /// Files travel in the body, which is signed whole and so is held in memory.
 const LARGEST_FILE: u64 = 10_000_000;
@@ -140,8 +140,7 @@ impl Session for Receiver {
             return Err(Fault::from_status(&reply, credential, &said));
         }
         let answer = reply.json();
-        Ok(Receipt { id: id_of(&answer["id"]).map(|it| secret::scrub(&it)), ..Receipt::default() }
-            .url(answer["url"].as_str()))
+        Ok(Receipt { id: id_of(&answer["id"]), ..Receipt::default() }.url(answer["url"].as_str()))
     }
 
     async fn account(&self) -> Result<Account, Fault> {

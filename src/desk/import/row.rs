@@ -134,7 +134,7 @@ impl<'a> Cells<'a> {
         // Spreadsheets export a date without a time as its midnight.
         let day = [" 00:00:00", "T00:00:00", " 0:00:00", " 00:00", " 0:00"].iter().find_map(|it| date.strip_suffix(it));
         let typed = match (self.inherited(Role::Time, channel), time::has_time(date)) {
-            (None, true) => date.to_owned(),
+            (None, true) if day.is_none() => date.to_owned(),
             (Some(_), true) if day.is_none() && self.all(Role::Time, channel).next().is_none() => date.to_owned(),
             (Some(_), true) if day.is_none() => {
                 let message = format!("«{}» ya tiene hora, y hay otra en su columna", short(date));

@@ -28,6 +28,8 @@ fn every_spelling_is_the_same_moment() {
         "Mar 25, 2027 9am",
         "2027-03-25T08:00:00.000Z",
         "2027-03-25 02:00 -06:00",
+        "2027-03-25T02:00-06:00",
+        "2027-03-25 02:00:00-06",
     ] {
         assert_eq!(parse(text, &madrid()).map_err(|it| it.message), Ok("2027-03-25T08:00Z".parse().unwrap()), "{text}");
     }
@@ -42,6 +44,8 @@ fn a_date_that_needs_a_guess_is_refused() {
         ("03/04/2027 09:00", 1, "2027-04-03 si el día va primero, o 2027-03-04"),
         ("2027-03-01", 1, "no tiene hora"),
         ("2027-03-01 9", 1, "hora válida"),
+        ("2027-03-01 09:00-10:00", 1, "tramo"),
+        ("25/03/2027 9h-10", 1, "tramo"),
         ("2027-03-01 24:00", 1, "hora válida"),
         ("2027-03-01 13:00 am", 1, "hora válida"),
         ("2027-03-28 02:30", 1, "se salta"),

@@ -45,6 +45,18 @@ pub fn corregir_edits_in_place_or_leaves_the_post(start: Start) {
     assert_eq!(trial.script().labels(), requests, "there was nothing left to do");
 }
 
+pub fn a_page_in_place_of_the_reply_is_no_correction_or_withdrawal(start: Start) {
+    let trial = Trial::new(start);
+    trial.succeeds();
+    trial.write("p", "Abrimos el martes");
+    trial.project.set("red.intentos", 1);
+    trial.script().inject(When::Always, Fault::Before(Response::bytes(200, "text/html", "<p>En obras</p>")));
+    for (line, is_able) in [("corregir p", profile(&trial).can_edit), ("retirar p --si", profile(&trial).can_delete)] {
+        let run = trial.project.run(line);
+        assert_eq!(run.code != Some(0), is_able, "{run}");
+    }
+}
+
 pub fn retirar_deletes_all_of_it_for_good(start: Start) {
     let trial = Trial::richest(start);
     trial.project.run(SEND).exits(0);

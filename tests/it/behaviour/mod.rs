@@ -44,6 +44,7 @@ macro_rules! enrol {
                 the_richest_post_survives_a_cut_at_every_request
                 canales_checks_the_credential_without_posting
                 corregir_edits_in_place_or_leaves_the_post
+                a_page_in_place_of_the_reply_is_no_correction_or_withdrawal
                 retirar_deletes_all_of_it_for_good
                 nothing_is_changed_or_settled_on_another_server
             );

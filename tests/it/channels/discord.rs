@@ -187,3 +187,23 @@ fn a_deleted_messages_nonce_does_not_make_a_new_text_published() {
     write("Adiós").run(SEND).exits(1).says("mensaje borrado");
     assert_eq!(server.live(), []);
 }
+
+#[test]
+fn a_message_that_was_edited_during_a_doubt_is_not_sent_again() {
+    let server = Server::start(Discord::default());
+    let project = project(&server, json!({"texto": "Hola"}));
+    server.inject(When::Publish(1), Fault::DropAfter);
+    server.inject(When::AfterPublish, Fault::Refuse(401));
+    project.run(SEND).exits(5);
+    {
+        let mut fake = server.fake();
+        let message = fake.messages.last_mut().unwrap();
+        (message.content, message.edited) = ("Adiós".into(), Some(jiff::Timestamp::now()));
+    }
+    server.heal();
+    // The nonce is of no use, as it is once its minutes have passed.
+    server.inject(When::Publish(1), Fault::Refuse(401));
+    server.fake().nonces.clear();
+    project.run(SEND).exits(5);
+    assert_eq!(server.live().len(), 1);
+}

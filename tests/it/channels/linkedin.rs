@@ -260,3 +260,19 @@ fn a_duplicate_that_the_page_never_lists_is_not_failed() {
     project.run("p").exits(5);
     assert_eq!((server.live().len(), server.publishes()), (1, 2));
 }
+
+#[test]
+fn a_post_that_was_edited_or_rewritten_during_a_doubt_is_not_sent_again() {
+    each([("Mira lo nuevo", true, 0), ("Mira https://example.org/b", false, 20)], |(text, is_edited, seconds)| {
+        let (server, project) = page(json!({"texto": "Mira https://example.com/a"}));
+        server.inject(When::Publish(1), Fault::DropAfter);
+        server.inject(When::AfterPublish, Fault::Refuse(401));
+        project.run("p").exits(5);
+        server.heal();
+        let entry = server.fake().entries[0].clone();
+        let created = entry.created - SignedDuration::from_secs(seconds);
+        server.fake().entries[0] = crate::fakes::linkedin::Entry { sent: text.into(), is_edited, created, ..entry };
+        project.run("p").exits(5);
+        assert_eq!(server.publishes(), 1);
+    });
+}

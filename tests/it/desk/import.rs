@@ -136,6 +136,8 @@ fn a_file_that_is_no_calendar_is_refused_with_the_cause() {
         ("", "columna «id»"),
         ("fecha,texto\n,Hola\n", "columna «id»"),
         ("id,fecha,hora\np,46480,9:00\n", "formato de fecha"),
+        ("id,fecha,hora\np,2027-03-25,09:00-10:00\n", "tramo"),
+        ("id,fecha\np,2027-03-25 00:00:00\n", "no tiene hora"),
         ("id,texto\n", "ninguna fila"),
         ("id,texto,copy\np,a,b\n", "dicen lo mismo"),
         ("id,texto\np,Hola, mundo\n", "más columnas"),

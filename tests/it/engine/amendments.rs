@@ -1,6 +1,8 @@
 //! What `corregir` and `retirar` say of what they cannot do.
 
 use super::*;
+use crate::fakes::linkedin::LinkedIn;
+use crate::fakes::meta::Page;
 
 fn sent(variant: Value) -> (Server<Mastodon>, Project) {
     let server = network();
@@ -14,7 +16,7 @@ fn a_correction_adds_and_removes_no_parts_and_changes_no_cards() {
     let cases = [
         (json!({"texto": "Uno", "hilo": ["Dos"]}), "ya no está en la pieza"),
         (json!({"texto": "Uno", "hilo": ["Dos", "Tres", "Cuatro"]}), "no añade publicaciones"),
-        (json!({"texto": "Uno", "hilo": ["Dos", "Tres"], "cards": cards(1)}), "solo cambian las cards"),
+        (json!({"texto": "Uno", "hilo": ["Dos", "Tres"], "cards": cards(1)}), "conserva las cards"),
     ];
     each(cases, |(edited, reason)| {
         let (server, project) = sent(thread());
@@ -46,7 +48,7 @@ fn only_a_whole_correction_makes_the_new_text_the_live_one() {
         project.start(command.env("PUBLICAR_AUTOR", "otra")).wait().exits((!works).into());
         assert_eq!(rows(&project, ""), published, "who published it, and when");
         std::fs::rename(project.path("pieces/p.yaml"), project.path("pieces/q.yaml")).unwrap();
-        project.run("q --previa").exits(if works { 4 } else { 0 });
+        project.run("q --previa").exits(if works { 4 } else { 3 });
     });
 }
 
@@ -68,4 +70,21 @@ fn a_post_without_a_channel_or_an_id_is_left_to_a_person() {
     project.run("retirar q --si").exits(0).says("no se conoce su id");
     project.set("canales.c", Value::Null).run("retirar p --si").exits(1).says("ya no está en publicar.yaml");
     assert_eq!(server.log().len(), 1);
+}
+
+#[test]
+fn what_a_correction_leaves_as_it_was_is_not_called_corrected() {
+    let cases = [true, false].into_iter().flat_map(|is_page| [(is_page, "Hola"), (is_page, "Adiós")]);
+    each(cases, |(is_page, text)| {
+        let server: Box<dyn Subject> =
+            if is_page { Box::new(Page::start()) } else { Box::new(Server::start(LinkedIn::default())) };
+        let project = project(&*server, json!({"texto": "Hola", "enlace": "https://example.com/mal"}));
+        project.run("p").exits(0);
+        project.variant("p", "c", json!({"texto": text, "enlace": "https://example.com/bien"}));
+        let steps = project.run("corregir p --json").exits(0).says("enlace").channel("c")["pasos"].clone();
+        let states: Vec<_> = steps.as_array().unwrap().iter().map(|it| it["estado"].as_str().unwrap()).collect();
+        assert_eq!(states, ["corregido", "sin_corregir"][usize::from(text == "Hola")..]);
+        project.run("corregir p").exits(0).says("sin corregir");
+        assert!(server.live()[0].text.starts_with(text));
+    });
 }

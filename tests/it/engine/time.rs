@@ -102,3 +102,25 @@ fn a_container_outlives_a_dead_token_and_is_not_asked_about_once_ready() {
     assert_eq!(server.fake().containers.len(), 1);
     assert!(step(&run, "contenedor")["clave"].as_str().unwrap().ends_with(":c:contenedor"));
 }
+
+#[test]
+fn a_key_is_replayed_only_for_as_long_as_it_was_promised_when_it_first_went() {
+    let server = Webhook::ignoring_keys();
+    let project = project(&server, json!({"texto": "Hola"}));
+    server.inject(When::Nth(1), Fault::DropAfter);
+    project.run(SEND).exits(5);
+    project.set("canales.c.idempotente", true).run(SEND).exits(5);
+    assert_eq!(server.live().len(), 1);
+}
+
+#[test]
+fn a_clock_that_is_put_back_does_not_hide_our_post() {
+    let server = network();
+    let project = project(&server, json!({"texto": "Hola"}));
+    // The same as a post that a clock ten minutes fast saw go out.
+    server.set_clock(jiff::SignedDuration::from_mins(-10));
+    leave_in_doubt(&server, &project, SEND, 1, Fault::DropAfter);
+    server.set_clock(jiff::SignedDuration::ZERO);
+    project.run(SEND).exits(5);
+    assert_eq!(server.live().len(), 1);
+}

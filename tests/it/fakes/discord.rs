@@ -22,6 +22,7 @@ pub struct Message {
     pub id: u64,
     pub author: &'static str,
     pub content: String,
+    pub edited: Option<Timestamp>,
     pub reply_to: Option<String>,
     /// Each file, with its description.
     pub files: Vec<(Part, Option<String>)>,
@@ -82,7 +83,7 @@ fn shown(message: &Message) -> Value {
     let files: Vec<_> = message.files.iter().map(|(file, _)| json!({"filename": file.file_name})).collect();
     let mut shown = json!({
         "id": message.id.to_string(), "channel_id": CHANNEL, "author": {"id": message.author},
-        "content": message.content, "attachments": files,
+        "content": message.content, "attachments": files, "edited_timestamp": message.edited,
     });
     if let Some(parent) = &message.reply_to {
         shown["message_reference"] = json!({"message_id": parent, "channel_id": CHANNEL});
@@ -154,7 +155,10 @@ impl Discord {
         if reply_to.is_some_and(|parent| self.find(parent).is_err()) {
             return Err(invalid("message_reference", "Unknown message"));
         }
-        let id = self.store(Message { id: 0, author, content, reply_to: reply_to.map(Into::into), files }, request.now);
+        let id = self.store(
+            Message { id: 0, author, content, reply_to: reply_to.map(Into::into), files, edited: None },
+            request.now,
+        );
         self.nonces.extend(nonce.map(|nonce| (nonce.to_owned(), id)));
         if author == HOOK && request.query("wait").as_deref() != Some("true") {
             return Ok(Response::empty(204));

@@ -44,6 +44,7 @@ pub struct Entry {
     /// The post that a comment is on.
     pub parent: Option<String>,
     pub created: Timestamp,
+    pub is_edited: bool,
 }
 
 #[derive(Default)]
@@ -305,6 +306,7 @@ impl Entry {
             None => json!({
                 "id": self.id, "commentary": parse(&self.sent).1, "content": self.content,
                 "createdAt": time, "lifecycleState": "PUBLISHED",
+                "lifecycleStateInfo": {"isEditedByAuthor": self.is_edited},
             }),
         }
     }

@@ -44,3 +44,17 @@ fn a_piece_that_only_partly_matches_a_deleted_one_waits_for_a_person() {
     studio.run("q").exits(0);
     assert_eq!(studio.posts(), [2, 2, 1]);
 }
+
+#[test]
+fn a_piece_is_known_by_an_edit_that_a_run_has_seen() {
+    each([("p", 4), ("corregir p", 0)], |(line, code)| {
+        let studio = Studio::new();
+        studio.run("p").exits(0);
+        studio.piece("p", piece(json!({"texto": "Sin la errata"}))).run(line).exits(code);
+        studio.piece("copia", piece(json!({"texto": "Sin la errata"}))).run("copia --previa").exits(0);
+        rename(&studio, "p", "q");
+        studio.run("q").exits(3).says("«p»");
+        assert_eq!(studio.posts(), [1, 1, 1]);
+        studio.run("q --canal uno").exits(0);
+    });
+}

@@ -167,7 +167,8 @@ impl Session for Repository {
 
     async fn delete(&self, live: &Live<'_>) -> Result<(), Fault> {
         let address = self.address(self.own_key(live.receipt).await?).await?;
-        accepted(&self.client.post("com.atproto.repo.deleteRecord", &address).await?).map(drop)
+        let reply = self.client.post("com.atproto.repo.deleteRecord", &address).await?;
+        accepted(&reply).and_then(|_| Fault::unless_from_api(&reply))
     }
 
     async fn account(&self) -> Result<Account, Fault> {

@@ -189,7 +189,7 @@ impl Session for Client {
                 _ if !is_in_place => Likeness::Other,
                 theirs if theirs == text => Likeness::Same,
                 // Discord does not say which characters it strips.
-                theirs => Likeness::of_unequal(&text, &theirs),
+                theirs => Likeness::of_unequal(&text, &theirs).unless_edited(message["edited_timestamp"].is_string()),
             }
         };
         let floor = u64::try_from(probe.floor(&dated).as_millisecond() - EPOCH).unwrap_or_default() << TIME_SHIFT;
@@ -216,7 +216,7 @@ impl Session for Client {
 
     async fn delete(&self, live: &Live<'_>) -> Result<(), Fault> {
         let reply = self.send(self.request(Method::DELETE, &format!("/messages/{}", live.id()))).await?;
-        if is_gone(&reply) { Ok(()) } else { self.accept(&reply).map(drop) }
+        if is_gone(&reply) { Ok(()) } else { self.accept(&reply).and_then(|_| Fault::unless_from_api(&reply)) }
     }
 
     async fn account(&self) -> Result<Account, Fault> {

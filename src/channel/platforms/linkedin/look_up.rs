@@ -91,7 +91,7 @@ fn post_likeness(probe: &Probe, post: &Value) -> Likeness {
     };
     match text_likeness(&probe.text, &little::unescape(markup)) {
         Likeness::Same if !same_link || probe.cards != media.len() => Likeness::Near,
-        likeness => likeness,
+        likeness => likeness.unless_edited(post["lifecycleStateInfo"]["isEditedByAuthor"] == true),
     }
 }
 

@@ -49,6 +49,7 @@ static PROFILE: Profile = Profile {
         Setting::API_URL,
     ],
     can_edit: true,
+    edits_only_text: true,
     can_delete: true,
     doubt: "a page looks in its own posts; for a member, a person decides",
     ..Profile::DEFAULT

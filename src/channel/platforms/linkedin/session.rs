@@ -134,14 +134,14 @@ impl Session for Api {
             _ => json!({ "$set": { "commentary": little::escape(call.text()) } }),
         };
         let request = self.rest(Method::POST, &self.path_of(live)?).header("X-RestLi-Method", "PARTIAL_UPDATE");
-        self.send(request.json(&json!({ "patch": patch }))).await.map(drop)
+        Fault::unless_from_api(&self.send(request.json(&json!({ "patch": patch }))).await?)
     }
 
     async fn delete(&self, live: &Live<'_>) -> Result<(), Fault> {
         let request = self.rest(Method::DELETE, &self.path_of(live)?).header("X-RestLi-Method", "DELETE");
         match self.http.send(request).await? {
             reply if reply.status == 404 => Ok(()),
-            reply => accepted(reply, false).map(drop),
+            reply => Fault::unless_from_api(&accepted(reply, false)?),
         }
     }
 

@@ -51,9 +51,7 @@ async fn compare(server: &Server, probe: &Probe, status: &Value) -> Likeness {
         None => source(server, status).await,
     };
     let text = source.map_or(shown, |source| likeness::to_source(&probe.text, &source));
-    // Someone may have corrected our post since.
-    let furthest = if status["edited_at"].is_string() { Likeness::Near } else { Likeness::Other };
-    text.min(furthest).max(context)
+    text.unless_edited(status["edited_at"].is_string()).max(context)
 }
 
 /// What all but the text says: the post that it answers, and its media.

@@ -145,7 +145,7 @@ impl Session for Server {
         let path = status_path(live.id());
         let reply = self.http.send(self.request(Method::DELETE, &path).query(&[("delete_media", true)])).await?;
         if !matches!(reply.status, 400 | 404) {
-            return accepted(reply).map(drop);
+            return Fault::unless_from_api(&accepted(reply)?);
         }
         // That is also the answer of a server that cannot delete, such as snac.
         match self.http.send(self.request(Method::GET, &path)).await? {

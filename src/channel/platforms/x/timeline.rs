@@ -33,7 +33,8 @@ pub fn likeness(probe: &Probe, post: &Value) -> Likeness {
         // The account's own answer to this very part of the thread, whatever it seems to say.
         Likeness::Near
     } else {
-        Likeness::of_unequal(&ours, &theirs)
+        let versions = ["edit_history_tweet_ids", "edit_history_post_ids"].map(|name| list(&post[name]).len());
+        Likeness::of_unequal(&ours, &theirs).unless_edited(versions.iter().any(|&count| count > 1))
     }
 }
 
@@ -119,6 +120,14 @@ mod tests {
         assert_eq!(likeness(&ours, &json!({ "text": "Mira https://t.co/a1" })), Likeness::Near);
         assert_eq!(likeness(&ours, &json!({ "id": "1" })), Likeness::Near);
         assert_eq!(likeness(&ours, &linking("Otra https://t.co/a1", "https://example.com/a")), Likeness::Other);
+    }
+
+    #[test]
+    fn an_edited_post_may_have_been_ours() {
+        for (versions, expected) in [(json!(["1"]), Likeness::Other), (json!(["1", "2"]), Likeness::Near)] {
+            let post = json!({ "text": "Adiós", "edit_history_tweet_ids": versions });
+            assert_eq!(likeness(&probe("Hola", None, &[]), &post), expected);
+        }
     }
 
     #[test]

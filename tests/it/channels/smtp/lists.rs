@@ -176,3 +176,14 @@ fn a_test_goes_to_one_inbox_even_from_a_draft_and_does_not_count() {
     project.piece("p", json!({"variantes": variants})).run("p").exits(0);
     assert_eq!(server.recipients(), ["ana@example.com", "yo@example.com", "yo@example.com"]);
 }
+
+/// `resolver` would speak of the real mailing.
+#[test]
+fn a_test_mail_in_doubt_names_no_command() {
+    let server = Smtp::start(Quirks::default());
+    let project = Project::with("email", server.channel());
+    project.variant("p", "email", json!({"asunto": "Hola", "texto": "Hola", "para": ["ana@example.com"]}));
+    server.script().inject(When::Publish(1), Fault::DropAfter);
+    let run = project.run("p --prueba yo@example.com").exits(5).says("repite la prueba");
+    assert!(!run.text().contains("resolver"), "{run}");
+}

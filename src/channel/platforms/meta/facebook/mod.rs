@@ -68,6 +68,7 @@ impl Platform for Facebook {
             ],
             margin: Duration::from_secs(120),
             can_edit: true,
+            edits_only_text: true,
             can_delete: true,
             doubt: "the photo's or video's own state; a text or link is looked for, and if unlisted a person decides",
             ..Profile::DEFAULT
