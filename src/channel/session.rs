@@ -172,8 +172,11 @@ impl Receipt {
 
 /// An id that JSON gives as a string or as a number. It is stored and shown, so an echo of a secret is none.
 pub fn id_of(value: &Value) -> Option<String> {
-    // Digits can be a short password's by chance.
-    let is_clean = |id: &str| !id.contains(char::is_alphabetic) || crate::secret::scrub(id) == id;
+    let is_clean = |id: &str| match crate::secret::scrub(id) {
+        // Some digits of a number can be a short password's by chance.
+        masked if !id.contains(char::is_alphabetic) => masked != "***",
+        masked => masked == id,
+    };
     match value {
         Value::String(id) if (1..=LONGEST_ID).contains(&id.len()) && is_clean(id) => Some(id.clone()),
         Value::Number(id) => Some(id.to_string()),

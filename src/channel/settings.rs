@@ -72,15 +72,20 @@ impl Setting {
 
 /// A setting whose variable is unset reads as absent, and no session is opened while one is.
 #[derive(Clone, Debug, Default)]
-pub struct Settings(Section);
+pub struct Settings {
+    section: Section,
+    /// For each secret that no request could carry.
+    garbled: Vec<Problem>,
+}
 
 impl Settings {
     pub fn read(section: &Section, declared: &[Setting], found: &mut Findings) -> Self {
-        let settings = Self(section.clone());
+        let mut settings = Self { section: section.clone(), garbled: Vec::new() };
         for (key, value) in section.values.iter().filter(|(key, _)| key.value != "tipo") {
             match declared.iter().find(|setting| setting.key == key.value) {
                 Some(setting) => {
-                    found.problems.extend(check(&section.name, setting, value).map(|it| it.at(&value.place)))
+                    found.problems.extend(check(&section.name, setting, value).map(|it| it.at(&value.place)));
+                    settings.garbled.extend(garbled(&section.name, setting, value).map(|it| it.at(&value.place)));
                 }
                 None => found.problem(
                     &key.place,
@@ -149,22 +154,23 @@ impl Settings {
 
     /// Where the setting is, or else its channel.
     pub fn place(&self, key: &str) -> &Place {
-        self.value(key).map_or(&self.0.place, |value| &value.place)
+        self.value(key).map_or(&self.section.place, |value| &value.place)
     }
 
-    /// A problem for each variable that is not set.
+    /// A problem for each variable that is not set, or not to anything usable.
     pub fn unset(&self) -> impl Iterator<Item = Problem> {
-        self.0.values.iter().filter_map(|(key, value)| {
+        let missing = self.section.values.iter().filter_map(|(key, value)| {
             let Origin::Unset(name) = &value.origin else { return None };
-            let message = format!("falta la variable {name}, que da «{}» a «{}»", key.value, self.0.name);
+            let message = format!("falta la variable {name}, que da «{}» a «{}»", key.value, self.section.name);
             let fix =
                 format!("Defínela en el entorno, o añade «{name}=…» al archivo .env que está junto a publicar.yaml.");
             Some(Problem::new(message, fix).at(&value.place))
-        })
+        });
+        missing.chain(self.garbled.iter().cloned())
     }
 
     fn value(&self, key: &str) -> Option<&Value> {
-        self.0.values.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+        self.section.values.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
     }
 }
 
@@ -194,15 +200,7 @@ fn check(owner: &str, setting: &Setting, value: &Value) -> Option<Problem> {
         SettingKind::Text => None,
         SettingKind::Secret => {
             secret::remember(&value.text);
-            // Only a password is a person's own choice of letters.
-            let is_stray =
-                |it: char| it.is_control() || !it.is_ascii() && (key != "password" || INVISIBLE.contains(&it));
-            let stray = value.text.contains(is_stray).then(|| {
-                let message =
-                    format!("«{key}» de «{owner}» tiene un salto de línea, o un carácter invisible o extraño");
-                Problem::new(message, "Cópialo de nuevo en su variable, tal como te lo dieron y en una sola línea.")
-            });
-            written_out().or(stray)
+            written_out()
         }
         SettingKind::Number => (!value.text.parse().is_ok_and(|number: usize| number > 0)).then(|| {
             Problem::new(
@@ -226,6 +224,17 @@ fn check(owner: &str, setting: &Setting, value: &Value) -> Option<Problem> {
             None
         }
     }
+}
+
+fn garbled(owner: &str, setting: &Setting, value: &Value) -> Option<Problem> {
+    let key = setting.key;
+    // These are of a person's own choosing, and never travel as they are.
+    let takes_accents = ["password", "secret_key"].contains(&key);
+    let is_stray = |it: char| it.is_control() || !it.is_ascii() && (!takes_accents || INVISIBLE.contains(&it));
+    (setting.kind == SettingKind::Secret && value.text.contains(is_stray)).then(|| {
+        let message = format!("«{key}» de «{owner}» tiene un salto de línea, o un carácter invisible o extraño");
+        Problem::new(message, "Cópialo de nuevo en su variable, tal como te lo dieron y en una sola línea.")
+    })
 }
 
 /// A token can be any value of the query, or a long segment of the path. A plain word is taken for

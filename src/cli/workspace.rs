@@ -173,7 +173,9 @@ pub fn stop_on_signal(progress: &Progress) -> CancellationToken {
             loop {
                 tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
                 if stop.is_cancelled() {
-                    progress.say("Cortado: lo que estaba en marcha queda en duda. Repite el comando para comprobarlo.");
+                    progress.clear();
+                    progress
+                        .say("Cortado: lo que estaba en marcha queda en duda.\nRepite el comando para comprobarlo.");
                     std::process::exit(Exit::Doubtful.code().into());
                 }
                 stop.cancel();

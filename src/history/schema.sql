@@ -16,8 +16,8 @@ CREATE TABLE publicar_locks (
     PRIMARY KEY (brand, piece)
 );
 
--- A renamed piece keeps its rows under the original id. `piece` is its new id, or a slash and the
--- digest of an edit, by which it is known if it is renamed later.
+-- A renamed piece keeps its rows under the original id. `piece` is its new id, or `channel/content`
+-- for an edited variant, by which it is known if it is renamed later.
 CREATE TABLE publicar_renames (
     brand TEXT NOT NULL,
     piece TEXT NOT NULL,

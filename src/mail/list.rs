@@ -56,13 +56,19 @@ pub fn read_list(
 /// The identities in each of the file's columns of addresses.
 fn read_suppressed(file: &Located<PathBuf>, found: &mut Findings) -> HashSet<String> {
     let Recipients { columns, people, .. } = read_file(&file.value, &file.place, found);
-    if file.value.metadata().is_ok_and(|it| it.len() == 0) {
-        let fix = "Si nadie se ha dado de baja, escribe «email» en su primera línea; si no, expórtala de nuevo.";
-        found.notice(&file.place, "la lista de bajas está en blanco", fix);
-    }
     let others: Vec<_> = (0..columns.len()).filter(|&column| address_rank(&columns[column]).is_some()).collect();
-    let more = people.iter().flat_map(|person| others.iter().filter_map(|&it| parse_address(person.values.get(it))));
-    people.iter().map(Recipient::identity).chain(more.map(|it| it.to_lowercase())).collect()
+    let (mut gone, mut bad): (HashSet<_>, _) = (people.iter().map(Recipient::identity).collect(), Capped::default());
+    for cell in people.iter().flat_map(|person| others.iter().map(|&column| person.values.get(column))) {
+        match parse_address(cell) {
+            Some(address) => _ = gone.insert(address.to_lowercase()),
+            None if cell.contains('@') => bad.push(
+                Problem::new(format!("en la lista de bajas, {}", not_an_address(cell)), ADDRESS_FIX).at(&file.place),
+            ),
+            None => {}
+        }
+    }
+    found.problems.extend(bad.finish());
+    gone
 }
 
 fn remove(list: &mut Recipients, mut unwanted: impl FnMut(&Recipient) -> bool) -> usize {
@@ -113,6 +119,8 @@ fn read_file(path: &Path, place: &Place, found: &mut Findings) -> Recipients {
 
 fn read_table(text: &str, found: &mut Findings) -> Result<Recipients, Problem> {
     if text.trim().is_empty() {
+        let fix = "Si no debe tener a nadie, escribe «email» en su primera línea; si no, expórtalo de nuevo.";
+        found.notices.push(Problem::new("no hay nada escrito", fix));
         return Ok(Recipients::default());
     }
     let Columns { table, first_row, address, fields } = Columns::find(text)?;

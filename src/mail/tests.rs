@@ -46,6 +46,12 @@ fn a_list_reads_the_same_however_it_was_exported() {
 }
 
 #[test]
+fn windows_signs_are_not_taken_for_another_encodings_letters() {
+    let (list, found) = read(b"email;nombre\r\nana@example.com\xa0;O\x92Brien\r\n", None);
+    assert_eq!(list.people.first().map(|it| it.values.get(0)), Some("O’Brien"), "{found:?}");
+}
+
+#[test]
 fn repeated_and_suppressed_addresses_get_nothing() {
     let csv = "email,nombre\nana@example.com,Ana\nANA@example.com,Otra\nluis@example.com,Luis\n,Sin correo";
     let (list, found) = read(csv, Some("Luis@Example.com\neva@example.com\n"));
@@ -63,8 +69,8 @@ fn repeated_and_suppressed_addresses_get_nothing() {
 
 #[test]
 fn a_suppression_list_with_nothing_at_all_may_be_a_failed_export() {
-    let [empty, titled] = ["", "email\n"].map(|csv| read("ana@example.com", Some(csv)).1.notices.len());
-    assert_eq!((empty, titled), (1, 0));
+    let notices = ["", "\u{feff}\n", "email\n"].map(|csv| read("ana@example.com", Some(csv)).1.notices.len());
+    assert_eq!(notices, [1, 1, 0]);
 }
 
 #[test]
@@ -92,6 +98,7 @@ fn a_list_that_cannot_be_trusted_is_refused_with_the_cause() {
             "la fila 1 tiene una dirección, pero está sobre los títulos",
         ),
         ("ana@example.com", Some("ana@example.com\nEmail\neva@example.com"), "en «bajas.csv», la fila 1"),
+        ("ana@example.com", Some("email,correo\neva@example.com,ana@example.com y@example.com"), "no es una dirección"),
         ("ana@example.com", Some("email\n'ana@example.com"), "no queda nadie"),
         ("ana@example.com", Some("email,correo\neva@example.com,ana@example.com"), "no queda nadie"),
         ("ana@example.com", Some("correo\nana@example.com"), "no queda nadie"),

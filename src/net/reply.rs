@@ -30,6 +30,11 @@ impl Reply {
         (200..300).contains(&self.status)
     }
 
+    /// Whether the API says that there is no such thing. A proxy whose server is down says 404 too.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self.status, 404 | 410) && self.json().is_object()
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

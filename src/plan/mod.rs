@@ -57,15 +57,10 @@ impl Review {
 
     /// What `aprobar` seals: the id, and each channel with its content.
     pub fn seal(&self) -> String {
-        self.digest_as(&self.id)
-    }
-
-    /// The seal that the piece would have under another id.
-    pub fn digest_as(&self, id: &str) -> String {
         let mut contents: Vec<_> = self.deliveries.iter().map(|it| (&it.channel.name, &it.content)).collect();
         contents.sort();
         let mut digest = Digest::default();
-        digest.field("pieza", id);
+        digest.field("pieza", &self.id);
         for (channel, content) in contents {
             digest.field(channel, content.as_bytes());
         }

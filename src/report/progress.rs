@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 use super::printable;
 use super::ui::mark;
@@ -39,6 +39,7 @@ impl Progress {
     pub fn clear(&self) {
         if let Some(lines) = &self.0 {
             let _ = lines.clear();
+            lines.set_draw_target(ProgressDrawTarget::hidden());
         }
     }
 }

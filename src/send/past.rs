@@ -65,12 +65,13 @@ impl Past {
         }
         let is_gone = |piece: &str| !(names.exists)(names.current(piece));
         // A corrected piece, or a new one written over a sent one's file: only a person knows.
-        past.lookalike = names.originals.get(&edition(review)).filter(|it| is_gone(it)).cloned();
+        past.lookalike =
+            review.deliveries.iter().filter_map(|it| names.originals.get(&edition(it))).find(|it| is_gone(it)).cloned();
         let contents: Vec<_> = review.deliveries.iter().map(|it| (it.channel.name.as_str(), &*it.content)).collect();
         let twins = history.with_content(&contents).await?;
         for twin in twins.into_iter().filter(|twin| is_gone(twin)) {
             let theirs = Self::load(history, &twin).await?;
-            if !theirs.is_edited(review) {
+            if theirs.edited(review).next().is_none() {
                 return Ok(theirs);
             }
             past.lookalike = Some(twin);
@@ -82,19 +83,18 @@ impl Past {
     /// that it is held when it is later renamed.
     pub async fn remember(&self, history: &History, names: &Names<'_>, review: &Review) -> Result<(), Error> {
         let name = (self.piece != names.recorded(&review.id)).then(|| review.id.clone());
-        let edition = self.is_edited(review).then(|| edition(review)).filter(|it| !names.originals.contains_key(it));
-        for alias in name.into_iter().chain(edition).filter(|_| review.plan().is_some()) {
+        let editions = self.edited(review).map(edition).filter(|it| !names.originals.contains_key(it));
+        for alias in name.into_iter().chain(editions).filter(|_| review.plan().is_some()) {
             history.record_rename(&alias, &self.piece).await?;
         }
         Ok(())
     }
 
-    /// Whether some variant began to go with other content.
-    fn is_edited(&self, review: &Review) -> bool {
-        let differs = |delivery: &Delivery| {
+    /// The variants that began to go with other content.
+    fn edited<'r>(&self, review: &'r Review) -> impl Iterator<Item = &'r Delivery> {
+        review.deliveries.iter().filter(|delivery| {
             self.on(&delivery.channel.name).is_some_and(|it| it.has_begun() && it.content != delivery.content)
-        };
-        review.deliveries.iter().any(differs)
+        })
     }
 
     /// For a piece that may have no file any more.
@@ -119,7 +119,7 @@ impl Past {
     }
 }
 
-/// A name for a piece's content, with a slash so that no file can have it.
-fn edition(review: &Review) -> String {
-    format!("/{}", review.digest_as(""))
+/// A name for a variant's content, with a slash so that no file can have it.
+fn edition(delivery: &Delivery) -> String {
+    format!("{}/{}", delivery.channel.name, delivery.content)
 }

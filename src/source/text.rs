@@ -93,12 +93,18 @@ fn has_utf8_letters(bytes: &[u8]) -> bool {
 /// Those code pages keep Spanish letters where Windows-1252 has signs. A sign that follows a letter,
 /// in a file with no accent of its own, could be either.
 fn is_mac_or_dos(bytes: &[u8]) -> bool {
-    let is_letter = |pair: &[u8]| match *pair {
-        [before, 0x82 | 0x87 | 0x8e | 0x92 | 0x96 | 0x97 | 0x9c | 0x9f | 0xa0..=0xa5] => before.is_ascii_alphabetic(),
-        [0x83 | 0x90 | 0xb5, after] => after.is_ascii_alphabetic(),
-        _ => false,
+    let is_letter = |at: usize| {
+        let [before, after] = [at.wrapping_sub(1), at + 1].map(|it| bytes.get(it).copied().unwrap_or_default());
+        match bytes[at] {
+            0x82 | 0x87 | 0x8e | 0x96 | 0x97 | 0x9c | 0x9f | 0xa1..=0xa5 => before.is_ascii_alphabetic(),
+            0x83 | 0x90 | 0xb5 => after.is_ascii_alphabetic(),
+            // Also the apostrophe of `O’Brien`, and the no-break space that ends a pasted cell.
+            0x92 => before.is_ascii_lowercase(),
+            0xa0 => before.is_ascii_alphabetic() && (after.is_ascii_lowercase() || after == b' '),
+            _ => false,
+        }
     };
-    !bytes.iter().any(|byte| b"\xe1\xe9\xed\xf1\xf3\xfa".contains(byte)) && bytes.windows(2).any(is_letter)
+    !bytes.iter().any(|byte| b"\xe1\xe9\xed\xf1\xf3\xfa".contains(byte)) && (0..bytes.len()).any(is_letter)
 }
 
 /// The name of a brand, a channel or a piece as keys spell it: trimmed, in lower case and NFC.

@@ -141,7 +141,7 @@ impl Drafts for Api {
 
     async fn status(&self, id: &str) -> Result<Status, Fault> {
         let reply = self.send(Method::GET, &campaign(id, "?excludeHtmlContent=true"), None).await?;
-        if reply.status == 404 && reply.json().is_object() {
+        if reply.is_not_found() {
             return Ok(Status::Gone);
         }
         let body = read(&reply)?;

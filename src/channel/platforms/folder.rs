@@ -111,6 +111,18 @@ enum Contents {
     Media(Arc<Media>),
 }
 
+impl Contents {
+    fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Text(text) => out.write_all(text.as_bytes()),
+            Self::Media(media) => match &media.data {
+                Data::Memory(bytes) => out.write_all(bytes),
+                Data::File(path) => io::copy(&mut File::open(path)?, out).map(drop),
+            },
+        }
+    }
+}
+
 #[async_trait]
 impl Session for Outbox {
     async fn perform(&self, call: &Call<'_>) -> Result<Receipt, Fault> {
@@ -131,18 +143,23 @@ impl Session for Outbox {
 
     async fn edit(&self, call: &Call<'_>, live: &Live<'_>) -> Result<(), Fault> {
         let (files, key, receipt) = (files(call.post), live.key.to_owned(), live.receipt.clone());
+        let is_mail = call.post.mailing.is_some();
         self.on_disk("corregir en", move |outbox| {
             let folder = outbox.locate(&key, &receipt)?.ok_or(io::ErrorKind::NotFound)?;
-            let is_text =
-                |name: &str| !name.ends_with(".alt.txt") && (name.ends_with(".txt") || name.ends_with(".html"));
+            // A mail's page names its cards, so they change with it.
+            let changes = |name: &str| match name.contains("card-") || name.ends_with(".alt.txt") {
+                true => is_mail,
+                false => name.ends_with(".txt") || name.ends_with(".html"),
+            };
             for name in names_in(&folder)? {
-                if is_ours(&name) && is_text(&name) && !files.iter().any(|(kept, _)| *kept == name) {
+                if is_ours(&name) && changes(&name) && !files.iter().any(|(kept, _)| *kept == name) {
                     fs::remove_file(folder.join(name))?;
                 }
             }
-            files.iter().try_for_each(|(name, contents)| match contents {
-                Contents::Text(text) if is_text(name) => crate::files::write(&folder.join(name), text.as_bytes()),
-                _ => Ok(()),
+            files.iter().filter(|(name, _)| changes(name)).try_for_each(|(name, contents)| {
+                let mut bytes = Vec::new();
+                contents.write_to(&mut bytes)?;
+                crate::files::write(&folder.join(name), &bytes)
             })
         })
         .await
@@ -195,6 +212,11 @@ impl Outbox {
     /// A live post, also where it was written if `ruta` has changed since. It only counts as gone
     /// if the folder that held it can be seen.
     fn locate(&self, key: &str, receipt: &Receipt) -> io::Result<Option<PathBuf>> {
+        // A person's copy of the folder has its key too.
+        let named = receipt.id.as_ref().map(|name| self.path.join(name));
+        if let Some(folder) = named.filter(|it| it.parent() == Some(&self.path) && holds(it, key)) {
+            return Ok(Some(folder));
+        }
         let written = receipt.url.as_deref().and_then(|it| url::Url::parse(it).ok()?.to_file_path().ok());
         match (self.find(key)?, written) {
             (None, Some(folder)) if holds(&folder, key) => Ok(Some(folder)),
@@ -211,13 +233,7 @@ impl Outbox {
         fs::create_dir(&draft)?;
         for (name, contents) in files.iter().chain([&(KEY_FILE.to_owned(), Contents::Text(key.to_owned()))]) {
             let mut file = File::create(draft.join(name))?;
-            match contents {
-                Contents::Text(text) => file.write_all(text.as_bytes())?,
-                Contents::Media(media) => match &media.data {
-                    Data::Memory(bytes) => file.write_all(bytes)?,
-                    Data::File(path) => _ = io::copy(&mut File::open(path)?, &mut file)?,
-                },
-            }
+            contents.write_to(&mut file)?;
             file.sync_all()?;
         }
         for number in 1.. {

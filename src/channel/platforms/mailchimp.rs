@@ -191,7 +191,7 @@ impl Drafts for Api {
 
     async fn status(&self, id: &str) -> Result<Status, Fault> {
         let reply = self.send(Method::GET, &campaign(id, "?fields=status,long_archive_url"), None).await?;
-        if reply.status == 404 && reply.json().is_object() {
+        if reply.is_not_found() {
             return Ok(Status::Gone);
         }
         let body = read(&reply)?;

@@ -73,7 +73,7 @@ fn a_file_that_would_be_misread_is_refused() {
         (&encoding_rs::MACINTOSH.encode("texto: Mañana más").0, "antigua de Mac"),
         (&encoding_rs::MACINTOSH.encode("texto: Hola, José").0, "antigua de Mac"),
         (&encoding_rs::MACINTOSH.encode("texto: Ven aquí, Raúl").0, "antigua de Mac"),
-        (b"texto: Ya est\xa0", "MS-DOS"),
+        (b"texto: Ya est\xa0 bien", "MS-DOS"),
         (b"texto: \xb5ngel", "MS-DOS"),
         (b"", "está vacío"),
         (b"# nada\n\n", "está vacío"),

@@ -50,10 +50,14 @@ pub fn a_page_in_place_of_the_reply_is_no_correction_or_withdrawal(start: Start)
     trial.succeeds();
     trial.write("p", "Abrimos el martes");
     trial.project.set("red.intentos", 1);
-    trial.script().inject(When::Always, Fault::Before(Response::bytes(200, "text/html", "<p>En obras</p>")));
-    for (line, is_able) in [("corregir p", profile(&trial).can_edit), ("retirar p --si", profile(&trial).can_delete)] {
-        let run = trial.project.run(line);
-        assert_eq!(run.code != Some(0), is_able, "{run}");
+    let Profile { can_edit, can_delete, .. } = *profile(&trial);
+    for (line, is_able) in [("corregir p", can_edit), ("retirar p --si", can_delete)] {
+        for status in [200, 404] {
+            trial.script().heal();
+            trial.script().inject(When::Always, Fault::Before(Response::bytes(status, "text/html", "<p>En obras</p>")));
+            let run = trial.project.run(line);
+            assert_eq!(run.code != Some(0), is_able, "{run}");
+        }
     }
 }
 

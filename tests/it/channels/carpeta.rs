@@ -110,3 +110,27 @@ fn retirar_finds_the_folder_where_it_was_written_and_spares_a_persons_files() {
     project.run("retirar p --si").exits(0);
     assert!(project.files("salida").is_empty());
 }
+
+#[test]
+fn retirar_never_takes_a_persons_copy_for_the_folder() {
+    let project = handed_off();
+    project.run("p").exits(0);
+    for copy in ["a", "p copia", "z"] {
+        project.write(&format!("salida/{copy}/.clave"), project.read("salida/p/.clave"));
+    }
+    project.run("retirar p --si").exits(0);
+    assert!(!project.path("salida/p").exists() && project.files("salida").len() == 3);
+}
+
+#[test]
+fn a_corrected_mail_has_the_cards_that_its_page_shows() {
+    let project = Project::new();
+    project.channel("prensa", Channel::new("carpeta").set("ruta", "salida").set("reglas", "smtp"));
+    for (count, line) in [(1, "p"), (3, "corregir p"), (2, "corregir p")] {
+        let mail = json!({"asunto": "Hola", "texto": "Hola", "para": ["ana@example.com"], "cards": cards(count)});
+        project.variant("p", "prensa", mail).run(line).exits(0);
+        let images: Vec<_> = project.files("salida/p").into_iter().filter(|it| it.ends_with(".png")).collect();
+        let page = project.read("salida/p/correo.html");
+        assert!(images.len() == count && images.iter().all(|it| page.contains(it)), "{images:?}");
+    }
+}

@@ -230,11 +230,12 @@ fn a_run_that_has_lost_its_piece_does_not_end_as_a_plain_failure() {
 
 #[test]
 fn what_a_server_gives_as_an_id_is_not_kept_if_it_holds_a_secret_or_has_no_end() {
-    each(["Bearer FALSO-secreto".to_owned(), "a".repeat(100_000)], |id| {
+    let endless = "a".repeat(100_000);
+    each([("FALSO-1", "Bearer FALSO-1"), ("847392017465", "847392017465"), ("FALSO-1", &endless)], |(token, id)| {
         let server = network();
         let project = project(&server, json!({"texto": "Hola"}));
         server.inject(When::Always, Fault::Before(Response::ok(json!({"id": id}))));
-        project.secret("C_TOKEN", "FALSO-secreto");
+        project.secret("C_TOKEN", token);
         let run = project.set("red.intentos", 1).run(SEND).exits(5);
         assert_eq!(run.channel("c")["id"], Value::Null);
         project.assert_no_secret_on_disk();

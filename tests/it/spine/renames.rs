@@ -54,6 +54,8 @@ fn a_piece_is_known_by_an_edit_that_a_run_has_seen() {
         studio.piece("copia", piece(json!({"texto": "Sin la errata"}))).run("copia --previa").exits(0);
         rename(&studio, "p", "q");
         studio.run("q").exits(3).says("«p»");
+        let variants = json!({"uno": {}, "dos": {"texto": "Otra cosa"}});
+        studio.piece("q", piece(json!({"texto": "Sin la errata", "variantes": variants}))).run("q").exits(3);
         assert_eq!(studio.posts(), [1, 1, 1]);
         studio.run("q --canal uno").exits(0);
     });

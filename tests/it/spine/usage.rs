@@ -68,11 +68,12 @@ fn results_go_to_stdout_and_a_log_gets_plain_lines() {
 }
 
 #[test]
-fn a_credential_that_was_pasted_badly_stops_every_channel() {
+fn a_credential_that_was_pasted_badly_is_refused_before_anything_goes() {
     each(["FALSO-123\u{200b}", "FALSO–123", "\"FALSO-\n123\""], |token| {
         let studio = Studio::new();
-        studio.set("canales.uno.token", "${PEGADO}").write(".env", format!("PEGADO={token}\n"));
-        studio.run("p").exits(2).says("«token» de «uno»").says("Cópialo de nuevo");
+        studio.set("canales.uno.token", "${PEGADO}").write(".env", format!("{}PEGADO={token}\n", studio.read(".env")));
+        studio.run("p").exits(3).says("«token» de «uno»").says("Cópialo de nuevo");
         assert_eq!(studio.requests(), [0, 0, 0]);
+        studio.run("p --canal dos").exits(0);
     });
 }

@@ -140,7 +140,7 @@ impl Session for Api {
     async fn delete(&self, live: &Live<'_>) -> Result<(), Fault> {
         let request = self.rest(Method::DELETE, &self.path_of(live)?).header("X-RestLi-Method", "DELETE");
         match self.http.send(request).await? {
-            reply if reply.status == 404 => Ok(()),
+            reply if reply.is_not_found() => Ok(()),
             reply => Fault::unless_from_api(&accepted(reply, false)?),
         }
     }

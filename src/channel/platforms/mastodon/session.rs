@@ -149,7 +149,7 @@ impl Session for Server {
         }
         // That is also the answer of a server that cannot delete, such as snac.
         match self.http.send(self.request(Method::GET, &path)).await? {
-            reply if matches!(reply.status, 404 | 410) => Ok(()),
+            reply if reply.is_not_found() => Ok(()),
             reply if reply.is_success() => {
                 Err(Fault::refused("este servidor no permite borrar por su API. Borra la publicación en su web"))
             }
