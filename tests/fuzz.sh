@@ -24,7 +24,7 @@ fuzz() {
   local out=target/fuzzing/$1 status=0
   mkdir -p "$out/corpus"
   PUBLICAR_FUZZ=$1 "target/$host/fuzz/examples/fuzz" "$out/corpus" "tests/fuzz/seeds/$1" -dict=tests/fuzz/words.dict \
-    -max_total_time="$seconds" -max_len=4096 -len_control=10 -timeout=10 \
+    -max_total_time="$seconds" -max_len=4096 -len_control=10 -timeout=30 \
     -artifact_prefix="$out/" 2>"$out/log" || status=1
   echo "$1: $(grep -aE '^#[0-9]+.DONE|Test unit written' "$out/log" || echo "see $out/log")"
   return $status

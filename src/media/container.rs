@@ -18,6 +18,8 @@ use crate::digest::sha256;
 
 /// Takes a 108-megapixel phone photo.
 pub const MOST_PIXELS: u64 = 110_000_000;
+/// The longest side that JPEG decoders take. Shrinking a longer one takes memory in proportion to it.
+pub const MOST_SIDE: u32 = 65_500;
 
 pub struct Image {
     pub kind: Kind,
@@ -52,6 +54,10 @@ impl Image {
         let parts = parts.filter(|it| it.size.0 > 0 && it.size.1 > 0).ok_or_else(|| Refusal::damaged(kind))?;
         if area(parts.size) > MOST_PIXELS {
             return Err(Refusal::many_pixels(parts.size, MOST_PIXELS, "Expórtala a un tamaño menor."));
+        }
+        if parts.size.0.max(parts.size.1) > MOST_SIDE {
+            let predicate = format!("mide {}×{} y el máximo es {MOST_SIDE} px por lado", parts.size.0, parts.size.1);
+            return Err(Refusal::new(predicate, "Expórtala a un tamaño menor."));
         }
         let animated = parts.frames > 1;
         let orientation = parts.exif.filter(|_| !animated).and_then(|exif| Orientation::from_exif_chunk(&exif));

@@ -1,13 +1,11 @@
 //! Decides, from an image's header alone, what a channel gets.
 
-use super::container::{Image, MOST_PIXELS, area};
+use super::container::{Image, MOST_PIXELS, MOST_SIDE, area};
 use super::refusal::label;
 use super::{Fit, ImageLimits, Refusal};
 
 /// How far outside a range of ratios resizing absorbs: the usual 1200×628 is 1,9108:1, not 1,91:1.
 const UNNOTICEABLE: f64 = 0.002;
-/// The longest side that JPEG decoders take.
-const MOST_SIDE: u32 = 65_500;
 
 pub enum Target {
     /// The file as it is, without its metadata.

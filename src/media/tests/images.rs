@@ -238,6 +238,7 @@ fn absurd_dimensions_and_weights_are_refused_unread() {
     let mut huge = gif(1);
     huge[6..10].fill(0xFF);
     assert_refused(prepared(&huge, None, ANY), &["65535×65535", "110 megapíxeles"]);
+    assert_refused(prepared(&png(&halves(2, 70_000)), None, ANY), &["2×70000", "65500 px"]);
     let file = saved(&gif(1));
     file.as_file().set_len(101_000_000).unwrap();
     let problem = prepare(&[Request { file: file.path(), fit: None, limits: ANY }]).remove(0).unwrap_err();
