@@ -88,3 +88,22 @@ fn what_a_correction_leaves_as_it_was_is_not_called_corrected() {
         assert!(server.live()[0].text.starts_with(text));
     });
 }
+
+#[test]
+fn a_lost_reply_about_one_part_puts_no_other_in_doubt() {
+    let (server, project) = sent(json!({"texto": "Uno", "hilo": ["Dos"]}));
+    server.inject(When::Label("DELETE", 1), Fault::DropBefore);
+    server.inject(When::Label("DELETE", 2), Fault::Refuse(401));
+    let run = project.set("red.intentos", 1).run("retirar p --si --json").exits(5);
+    assert_eq!([&step(&run, "hilo-2")["estado"], &step(&run, "post")["estado"]], ["dudoso", "fallido"]);
+}
+
+#[test]
+fn a_sent_mail_is_listed_by_a_correction_only_if_it_has_changed() {
+    let server = crate::fakes::smtp::Smtp::start(Default::default());
+    let mail = |text| json!({"asunto": "Hola", "texto": text, "para": ["ana@example.com"]});
+    let project = project(&server, mail("Uno"));
+    project.run("p").exits(0);
+    project.run("corregir p").exits(0).says("nada que corregir");
+    project.variant("p", "c", mail("Dos")).run("corregir p").exits(0).says("no se puede editar");
+}

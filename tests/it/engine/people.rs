@@ -93,3 +93,14 @@ fn recording_one_late_variant_does_not_release_another() {
     project.run("p").exits(3).says("--canal e");
     assert_eq!((rows(&project, "").len(), server.publishes()), (2, 1));
 }
+
+#[test]
+fn a_person_who_is_wrong_about_an_absence_does_not_get_a_false_failure() {
+    let server = Server::start(crate::fakes::linkedin::LinkedIn::member());
+    server.fake().refuses_duplicates = true;
+    let project = project(&server, json!({"texto": "Hola"}));
+    server.inject(When::Publish(1), Fault::DropAfter);
+    project.run("p").exits(5);
+    project.run("resolver p c --no-salio").exits(0);
+    assert_eq!((project.run(SEND).exits(5).state("c").as_str(), server.live().len()), ("dudoso", 1));
+}

@@ -215,6 +215,77 @@ fn a_receipt_from_a_run_without_the_lock_is_never_overruled() {
 }
 
 #[test]
+fn an_absence_is_not_reported_once_another_run_has_sent_the_post() {
+    let server = network();
+    let project = project(&server, json!({"texto": "Hola"}));
+    leave_in_doubt(&server, &project, SEND, 1, Fault::DropBefore);
+    let_pass(&project, 1);
+    let before = rows(&project, "");
+    server.inject(When::Nth(1), Fault::HoldBefore);
+    let run = project.spawn(SEND);
+    server.wait_until_held();
+    history(&project).execute("UPDATE publicar_steps SET state = 'done', revision = revision + 1", []).unwrap();
+    server.release();
+    assert_eq!(run.wait().exits(5).state("c"), "dudoso");
+    assert_eq!((rows(&project, ""), server.publishes()), (before, 1));
+}
+
+#[test]
+fn an_absence_is_not_reported_unless_the_history_takes_it() {
+    let server = network();
+    let project = project(&server, json!({"texto": "Hola"}));
+    leave_in_doubt(&server, &project, SEND, 1, Fault::DropBefore);
+    let refuse = "CREATE TRIGGER full BEFORE UPDATE ON publicar_steps BEGIN SELECT RAISE(ABORT, 'full'); END";
+    history(&project).execute(refuse, []).unwrap();
+    assert_eq!(project.run(SEND).exits(5).state("c"), "dudoso");
+}
+
+#[test]
+fn an_upload_is_not_named_to_another_server() {
+    let (server, other) = (network(), network());
+    let project = project(&server, json!({"texto": "Hola", "cards": cards(1)}));
+    server.inject(When::Publish(1), Fault::Refuse(401));
+    project.run("p").exits(1).says("enviando card-1");
+    project.channel("c", other.channel()).run("p").exits(0).says("c: enviando\n");
+    assert_eq!((other.publishes(), other.live()[0].cards), (1, 1));
+}
+
+#[test]
+fn a_run_that_is_killed_while_it_uploads_leaves_the_channel_pending() {
+    let server = network();
+    server.inject(When::Nth(1), Fault::HoldAfter);
+    let project = project(&server, json!({"texto": "Hola", "cards": cards(1)}));
+    let run = project.spawn("p");
+    server.wait_until_held();
+    run.kill();
+    assert_eq!(rows(&project, "")[0]["estado"], "pendiente");
+}
+
+#[test]
+fn a_tick_passes_over_a_busy_piece_that_a_person_would_be_told_is_refused() {
+    let server = Webhook::ignoring_keys();
+    let variant = json!({"texto": "Hola", "programada": crate::team::minutes_from_now(-5)});
+    let project = project(&server, variant.clone());
+    server.inject(When::Nth(1), Fault::HoldAfter);
+    let run = project.spawn("p");
+    server.wait_until_held();
+    project.piece("p", json!({"txto": "Adiós", "variantes": {"c": variant}}));
+    project.run("--pendientes").exits(0);
+    for line in ["p", "p --previa"] {
+        project.run(line).exits(3).says("txto");
+    }
+    server.release();
+    run.wait().exits(0);
+}
+
+#[test]
+fn a_piece_of_which_nothing_went_is_failed_and_not_partial() {
+    let server = network();
+    server.inject(When::Always, Fault::Refuse(401));
+    assert_eq!(project(&server, thread()).run(SEND).exits(1).json()["piezas"][0]["resultado"], "fallido");
+}
+
+#[test]
 fn a_run_that_has_lost_its_piece_does_not_end_as_a_plain_failure() {
     let server = Webhook::ignoring_keys();
     let project = project(&server, json!({"texto": "Hola"}));

@@ -58,5 +58,6 @@ fn a_piece_is_known_by_an_edit_that_a_run_has_seen() {
         studio.piece("q", piece(json!({"texto": "Sin la errata", "variantes": variants}))).run("q").exits(3);
         assert_eq!(studio.posts(), [1, 1, 1]);
         studio.run("q --canal uno").exits(0);
+        studio.piece("otra", piece(json!({"texto": "Nada que ver"}))).run("otra").exits(0);
     });
 }
