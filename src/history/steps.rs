@@ -1,5 +1,6 @@
 //! Reading and writing steps, and deciding which step a post that was found belongs to.
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -83,20 +84,20 @@ impl History {
         self.one(sql!(select, &self.brand, &id.channel, &id.piece)).await?.into_iter().map(read).collect()
     }
 
-    /// Whether the history gives the post to a step other than this one. Ids are only unique on one
-    /// server, so under another channel's name, which may be the same account, the link must match too.
-    pub async fn is_taken(&self, id: &DeliveryId, step: &str, post: &Receipt) -> Result<bool, Error> {
-        let select = "SELECT brand, channel, receipt FROM publicar_steps WHERE remote_id = $1
+    /// When the history gave the post to a step other than this one, if it has. Ids are only unique on
+    /// one server, so under another channel's name, which may be the same account, the link must match too.
+    pub async fn taken_at(&self, id: &DeliveryId, step: &str, post: &Receipt) -> Result<Option<Timestamp>, Error> {
+        let select = "SELECT brand, channel, receipt, ended_at FROM publicar_steps WHERE remote_id = $1
             AND NOT (brand = $2 AND piece = $3 AND channel = $4 AND repeat = $5 AND step = $6)";
         let owners = sql!(select, post.id.as_deref(), &self.brand, &id.piece, &id.channel, id.repeat, step);
         for mut row in self.one(owners).await? {
             let (brand, channel): (String, String) = (row.next()?, row.next()?);
             let url = from_json::<Receipt>(row.next()?)?.and_then(|it| it.url);
             if (brand == self.brand && channel == id.channel) || (url.is_some() && url == post.url) {
-                return Ok(true);
+                return row.next().map(Some);
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// Reserves a post for a step, unless another step got there first.

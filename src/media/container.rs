@@ -113,7 +113,9 @@ fn clean_jpeg(data: &[u8]) -> Option<Vec<u8>> {
             }
         };
         if scanned {
-            clean.extend_from_slice(&run[..run.len() - rest.len() - 1]);
+            // Without its padding, which would join whatever follows a segment that is dropped.
+            let coded = &run[..run.len() - rest.len()];
+            clean.extend_from_slice(&coded[..coded.iter().rposition(|&byte| byte != 0xFF).map_or(0, |it| it + 1)]);
         }
         if marker == markers::EOI {
             clean.extend([0xFF, marker]);

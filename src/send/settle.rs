@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Activity;
 use super::backoff::Backoff;
@@ -53,14 +53,15 @@ impl Clerk<'_> {
             if step.is_foreign_to(&self.destination) {
                 break MOVED.into();
             }
-            let left: Duration = trusted_from.duration_since(self.now()).try_into().unwrap_or_default();
+            let asked = self.now();
+            let left: Duration = trusted_from.duration_since(asked).try_into().unwrap_or_default();
             let probe = &Probe { drift: self.drift(), ..probe.clone() };
             let reading = match self.session.look_up(probe).await {
                 Ok(Sighting::Failed(fault)) => {
                     self.mark(name, StepState::Failed, &fault).await?;
                     return Err(Halt::Failed(fault));
                 }
-                Ok(sighting) => self.read(&step, probe, sighting).await?,
+                Ok(sighting) => self.read(&step, probe, sighting, asked).await?,
                 Err(fault) => match self.back_off(fault, &mut failures).await {
                     Ok(()) => continue,
                     Err(Halt::Failed(fault)) => break fault.to_string(),
@@ -97,15 +98,21 @@ impl Clerk<'_> {
         Ok(Settled::Doubtful)
     }
 
-    async fn read(&self, step: &StepRecord, probe: &Probe, sighting: Sighting) -> Result<Reading, Halt> {
+    async fn read(
+        &self,
+        step: &StepRecord,
+        probe: &Probe,
+        sighting: Sighting,
+        asked: Timestamp,
+    ) -> Result<Reading, Halt> {
         Ok(match sighting {
             Sighting::Ours(receipt) => Reading::Found(receipt),
             Sighting::Working | Sighting::Failed(_) => Reading::Working,
-            Sighting::OneOf(alike) => Reading::Found(match self.choose(step, probe, alike, true).await? {
+            Sighting::OneOf(alike) => Reading::Found(match self.choose(step, probe, alike, asked, true).await? {
                 Reading::Found(receipt) => receipt,
                 _ => Receipt::default(),
             }),
-            Sighting::Listed { alike, complete } => match self.choose(step, probe, alike, false).await? {
+            Sighting::Listed { alike, complete } => match self.choose(step, probe, alike, asked, false).await? {
                 Reading::Nothing if !complete => Reading::Unclear("el canal no da una lista completa de lo publicado"),
                 reading => reading,
             },
@@ -119,6 +126,7 @@ impl Clerk<'_> {
         step: &StepRecord,
         probe: &Probe,
         mut alike: Vec<Candidate>,
+        asked: Timestamp,
         sole: bool,
     ) -> Result<Reading, Halt> {
         let (history, id) = (self.ledger.history, &self.ledger.id);
@@ -130,14 +138,20 @@ impl Clerk<'_> {
         // Read before the owners below: a rival that ends in between is then seen by one or the other.
         let mut rivals = history.open_elsewhere(id).await?;
         rivals.retain(|it| it.probe.as_ref().is_some_and(|theirs| theirs.text == probe.text));
-        let mut free = Vec::new();
+        let (mut free, mut last_taken) = (Vec::new(), None);
         for candidate in alike {
-            if !history.is_taken(id, &step.name, &candidate.receipt).await? {
-                free.push(candidate);
+            match history.taken_at(id, &step.name, &candidate.receipt).await? {
+                None => free.push(candidate),
+                taken => last_taken = last_taken.max(taken),
             }
         }
+        // A twin may have taken our post, and then its own can land until its margin ends.
+        let nothing_unless = |taken: Option<Timestamp>| match taken.and_then(|it| it.checked_add(self.margin).ok()) {
+            Some(trusted_from) if asked < trusted_from => Reading::Working,
+            _ => Reading::Nothing,
+        };
         if free.is_empty() {
-            return Ok(Reading::Nothing);
+            return Ok(nothing_unless(last_taken));
         }
         if rivals.iter().any(|it| it.state == StepState::Intent && it.ended > self.now()) {
             return Ok(Reading::Working);
@@ -157,7 +171,7 @@ impl Clerk<'_> {
             }
         }
         Ok(if earlier.is_empty() {
-            Reading::Nothing
+            nothing_unless(last_taken.max(rivals.iter().map(|it| it.ended).max()))
         } else {
             Reading::Unclear("hay una publicación igual de poco antes, que puede ser esta o no")
         })

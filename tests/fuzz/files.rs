@@ -125,9 +125,9 @@ pub fn media(input: &[u8]) -> bool {
         ImageLimits { kinds: &[Kind::Jpeg], width: 16, ratio: (0.8, 1.91), animation: None, ..ImageLimits::ANY };
     PROJECT.with(|project| {
         let ask = |bytes: &[u8], fit, limits| {
-            prepare(&[Request { file: &project.write("a.bin", bytes), fit, limits }]).remove(0).ok()
+            prepare(&[Request { file: &project.write("a.bin", bytes), fit, limits }]).remove(0)
         };
-        let Some(media) = ask(input, None, any) else { return false };
+        let Ok(media) = ask(input, None, any) else { return false };
         let Data::Memory(clean) = &media.data else { return true };
         let again = ask(clean, None, any).expect("we refuse what we wrote");
         assert_eq!((again.width, again.height), (media.width, media.height));
@@ -135,7 +135,7 @@ pub fn media(input: &[u8]) -> bool {
         if u64::from(media.width) * u64::from(media.height) < 100_000 {
             for fit in [Fit::Crop, Fit::Pad] {
                 let fitted = ask(input, Some(fit), Limits { image: Some(narrow), ..any });
-                assert!(fitted.is_none_or(|it| it.kind == Kind::Jpeg && (1..=16).contains(&it.width)));
+                assert!(fitted.ok().is_none_or(|it| it.kind == Kind::Jpeg && (1..=16).contains(&it.width)));
             }
         }
         true

@@ -61,10 +61,10 @@ fn nothing_goes_twice_every_state_is_true_and_all_converges() {
     assert!(end - first < 100 || totals.0.len() >= 10 && totals.0.values().all(|&count| count > 0));
 }
 
-/// Too rare for the default run: runs that are taken for dead and go on, and twins with keys.
+/// Too rare for the default run: runs that are taken for dead and go on, and twins with keys or late posts.
 #[test]
 fn the_rare_schedules_hold() {
-    for seed in [16_883, 92_036, 176_376, 177_836, 235_305, 628_644, 700_719, 807_356] {
+    for seed in [16_883, 92_036, 176_376, 177_836, 235_305, 628_644, 645_193, 700_719, 807_356] {
         play(&Schedule::random(seed)).unwrap();
     }
 }
