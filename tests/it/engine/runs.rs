@@ -63,6 +63,22 @@ fn a_post_is_not_claimed_while_its_twin_is_in_flight() {
     assert!(ids[0] != ids[1] && server.live().len() == 2, "{ids:?}");
 }
 
+/// The twin may have taken our post for its own, which is then still to land.
+#[test]
+fn an_absence_waits_for_the_margin_of_a_twin_that_has_just_ended() {
+    let server = network();
+    let project = project(&server, json!({"texto": "Hola"}));
+    leave_in_doubt(&server, &project, "p", 1, Fault::DropBefore);
+    let_pass(&project, 61);
+    project.set("red.margen", "1h").variant("q", "c", json!({"texto": "Hola"})).run("q").exits(0);
+    let mut run = project.spawn("p");
+    eventually("it to end or to wait", || run.has_ended() || run.stderr().contains("comprobando"));
+    run.kill();
+    assert_eq!(server.live().len(), 1);
+    history(&project).execute("UPDATE publicar_steps SET ended_at = 0 WHERE piece = 'q'", []).unwrap();
+    project.run("p").exits(0);
+}
+
 #[test]
 fn a_finished_piece_is_free_while_its_run_goes_on_and_the_other_is_busy() {
     let (server, slow) = (Webhook::ignoring_keys(), Webhook::ignoring_keys());
