@@ -90,6 +90,11 @@ impl Findings {
         self.notices.push(Problem::new(message, fix).at(place));
     }
 
+    /// Whether something is wrong on the line where `place` starts.
+    pub fn has_problem_on(&self, place: &Place) -> bool {
+        self.problems.iter().any(|problem| problem.place.as_ref().is_some_and(|it| it.line() == place.line()))
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.problems.extend(other.problems);
         self.notices.extend(other.notices);

@@ -58,8 +58,7 @@ fn needs_attention(piece: Option<&Piece>, found: &Findings, latest: &[DeliveryRe
     }
     // A mistake may hide the approval or the time, so only what is plainly not due is passed over.
     let status = &piece.approved.place;
-    let is_misread = |problem: &Problem| problem.place.as_ref().is_some_and(|it| it.line() == status.line());
-    let is_draft = !piece.approved.value && !status.span.is_empty() && !found.problems.iter().any(is_misread);
+    let is_draft = !piece.approved.value && !status.span.is_empty() && !found.has_problem_on(status);
     let is_settled = |variant: &piece::Variant| {
         let is_finished = latest.iter().any(|it| it.id.channel == variant.channel && it.is_finished());
         is_finished || variant.content.scheduled.as_ref().is_some_and(|it| it.value > now)

@@ -71,8 +71,11 @@ impl Review {
     pub fn unapproved(&self, requires_seal: bool) -> Option<Problem> {
         let piece = self.piece.as_ref()?;
         let approve = format!("«publicar aprobar {}»", self.id);
-        let problem = |message: &str, fix: String| Some(Problem::new(message, fix).at(&piece.approved.place));
+        let status = &piece.approved.place;
+        let problem = |message: &str, fix: String| Some(Problem::new(message, fix).at(status));
         match &piece.seal {
+            // A mistyped `estado` is refused already, and is no draft.
+            _ if !status.span.is_empty() && self.findings.has_problem_on(status) => None,
             _ if !piece.approved.value && requires_seal => {
                 problem("la pieza es un borrador", format!("Apruébala con {approve}."))
             }

@@ -77,3 +77,14 @@ fn a_credential_that_was_pasted_badly_is_refused_before_anything_goes() {
         studio.run("p --canal dos").exits(0);
     });
 }
+
+#[test]
+fn a_mistyped_approval_is_one_problem() {
+    let studio = Studio::new();
+    let run = studio
+        .piece("p", super::piece(json!({"estado": "aprobada."})))
+        .run("p --json")
+        .exits(3)
+        .says("no es un estado");
+    assert_eq!((run.problems().len(), studio.requests()), (1, [0, 0, 0]), "{run}");
+}
