@@ -51,9 +51,11 @@ impl Model {
         let may_doubt = publishing && !settles_alone(doubt, matches!(fault, Fault::DropAfter));
         assert!(matches!(run.code, Some(0 | 4)) || (may_doubt && run.code == Some(5)), "it did not finish: {run}");
 
-        // A kill also loses the receipts of the uploads that were in flight beside the held request.
+        // A kill also loses the receipts of the uploads that were in flight beside the held request,
+        // which the server may not have read yet. Only those before the last post are sure to be kept.
+        let kept = log.iter().rev().skip_while(|(it, _)| !it.publishes).filter(|(it, _)| it.uploads).count();
         let lost = match killed {
-            true => log.iter().rev().take_while(|(it, _)| !it.publishes).filter(|(it, _)| it.uploads).count(),
+            true => self.uploads.saturating_sub(kept),
             false => usize::from(!publishing),
         };
         assert!(uploads(&trial) <= self.uploads + lost, "a finished upload was repeated: {run}");
