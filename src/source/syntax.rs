@@ -146,13 +146,13 @@ pub fn is_lost_text(source: &Source, span: &Range<usize>) -> bool {
 /// `[Desde 9,99 €]`, where the text at `span` ends at a decimal comma.
 pub fn split_number(source: &Source, span: &Range<usize>) -> Option<Problem> {
     let is_other = |it: char| !it.is_ascii_digit();
-    let whole = source.text.get(span.clone())?.rsplit(is_other).next()?;
-    let decimals = source.text.get(span.end..)?.strip_prefix(',')?.split(is_other).next()?;
+    let decimals =
+        source.text.get(span.end..)?.strip_prefix(',')?.split(is_other).next().filter(|it| !it.is_empty())?;
+    let whole = source.text.get(span.clone())?.rsplit(is_other).next().filter(|it| !it.is_empty())?;
     let number =
         if source.quotable { format!("«{}»", short(&format!("{whole},{decimals}"))) } else { "un número".into() };
     let fix = "Pon ese texto entre comillas rectas. Si son dos elementos, deja un espacio tras la coma.";
-    (!whole.is_empty() && !decimals.is_empty())
-        .then(|| Problem::new(format!("YAML partiría {number} por su coma"), fix))
+    Some(Problem::new(format!("YAML partiría {number} por su coma"), fix))
 }
 
 pub fn is_in_curly_quotes(text: &str) -> bool {

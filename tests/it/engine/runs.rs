@@ -211,21 +211,24 @@ fn a_published_container_gets_no_id_while_two_posts_could_be_its_own() {
     assert_eq!((&ours.run(SEND).exits(0).channel("c")["id"], server.live().len()), (&Value::Null, 2));
 }
 
-/// As a run does that was taken for dead: it records its receipt while the next one is looking.
+/// Runs `p` while another run, which was taken for dead, writes `change` to its step during the look-up.
+fn overtaken_while_looking(server: &Script, project: &Project, change: &str) -> Output {
+    server.inject(When::Nth(1), Fault::HoldBefore);
+    let run = project.spawn(SEND);
+    server.wait_until_held();
+    history(project).execute(&format!("UPDATE publicar_steps SET revision = revision + 1, {change}"), []).unwrap();
+    server.release();
+    run.wait()
+}
+
 #[test]
 fn a_receipt_from_a_run_without_the_lock_is_never_overruled() {
     let server = network();
     let project = project(&server, json!({"texto": "Hola"}));
     leave_in_doubt(&server, &project, SEND, 1, Fault::DropAfter);
     let_pass(&project, 1);
-    server.inject(When::Nth(1), Fault::HoldBefore);
-    let run = project.spawn(SEND);
-    server.wait_until_held();
-    let receipt = "UPDATE publicar_steps SET state = 'done', revision = revision + 1, remote_id = ?1,
-        receipt = json_object('id', ?1)";
-    history(&project).execute(receipt, [&server.live()[0].id]).unwrap();
-    server.release();
-    assert_eq!(run.wait().exits(5).state("c"), "publicado");
+    let receipt = format!("state = 'done', remote_id = '{0}', receipt = json_object('id', '{0}')", server.live()[0].id);
+    assert_eq!(overtaken_while_looking(&server, &project, &receipt).exits(5).state("c"), "publicado");
     assert_eq!(project.run(SEND).exits(4).channel("c")["id"], server.live()[0].id);
     assert_eq!(server.publishes(), 1);
 }
@@ -237,12 +240,7 @@ fn an_absence_is_not_reported_once_another_run_has_sent_the_post() {
     leave_in_doubt(&server, &project, SEND, 1, Fault::DropBefore);
     let_pass(&project, 1);
     let before = rows(&project, "");
-    server.inject(When::Nth(1), Fault::HoldBefore);
-    let run = project.spawn(SEND);
-    server.wait_until_held();
-    history(&project).execute("UPDATE publicar_steps SET state = 'done', revision = revision + 1", []).unwrap();
-    server.release();
-    assert_eq!(run.wait().exits(5).state("c"), "dudoso");
+    assert_eq!(overtaken_while_looking(&server, &project, "state = 'done'").exits(5).state("c"), "dudoso");
     assert_eq!((rows(&project, ""), server.publishes()), (before, 1));
 }
 
